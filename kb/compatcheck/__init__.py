@@ -1,0 +1,1 @@
+"""compatcheck: known failures of machine-learning stacks, and their fixes."""

@@ -1,0 +1,3 @@
+from compatcheck._cli import main
+
+main()

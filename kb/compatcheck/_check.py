@@ -1,0 +1,53 @@
+"""Joins facts to the records and gives a report."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from compatcheck._clause import is_package
+from compatcheck._declared import conflicting_files, unmet_requirements
+from compatcheck._evaluate import Evaluator
+from compatcheck._facts import Facts
+from compatcheck._report import Finding, Report
+from compatcheck._store.read import Index
+
+
+def check_facts(facts: Facts, index: Index) -> Report:
+    """What the facts alone show. Root causes come before the declared requirements that they leave unmet."""
+    evaluator = Evaluator(facts, index.aliases)
+    present = [subject for subject, fact in facts.known.items() if fact.present]
+    subjects = {*present, *map(index.aliases.subject, present)}
+    entries = index.entries_about(subjects, lambda when: evaluator.holds_all(when) is not False)
+    findings, leads, notes = evaluator.evaluate(entries)
+    findings += [*conflicting_files(facts, index.aliases), *unmet_requirements(facts)]
+    return report_on(facts, index, findings, leads, notes)
+
+
+def report_on(
+    facts: Facts, index: Index, findings: Iterable[Finding], leads: Iterable[Finding], notes: Iterable[str] = ()
+) -> Report:
+    """A report that also says how much of the stack the records cover, and how old they are."""
+    names = {name: index.aliases.subject(name) for name in facts.packages}
+    mentioned = index.mentioned({*names, *names.values()})
+    return Report(
+        facts=facts,
+        findings=tuple(findings),
+        leads=tuple(leads),
+        notes=(*facts.notes, *notes),
+        covered=tuple(name for name, subject in names.items() if is_package(name) and {name, subject} & mentioned),
+        data_date=index.date,
+    )
+
+
+def without_ignored(report: Report, patterns: Iterable[str]) -> Report:
+    """Leave out findings and leads by id. A pattern may use `*`."""
+    patterns = list(patterns)
+    ignored = [f.id for f in report.findings + report.leads if any(fnmatchcase(f.id, pattern) for pattern in patterns)]
+    return replace(
+        report,
+        findings=tuple(finding for finding in report.findings if finding.id not in ignored),
+        leads=tuple(lead for lead in report.leads if lead.id not in ignored),
+        ignored=tuple(dict.fromkeys(ignored)),
+    )

@@ -1,0 +1,77 @@
+"""The command line. Each command has a module here, which imports what it needs only when it runs."""
+
+from __future__ import annotations
+
+import importlib.util
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from compatcheck._errors import CompatcheckError
+
+_CHECK, _READ, _PUBLISH, _MAINTAIN = "Check", "Look up", "Publish", "For maintainers (may change)"
+
+# A command's module is named after it, and defines `command`: a function, or a Typer for a group.
+_COMMANDS = {
+    "env": _CHECK,
+    "lock": _CHECK,
+    "diagnose": _CHECK,
+    "inspect": _CHECK,
+    "constraints": _CHECK,
+    "search": _READ,
+    "show": _READ,
+    "matrix": _READ,
+    "update": _READ,
+    "site": _PUBLISH,
+    "bot": _PUBLISH,
+    "lint": _MAINTAIN,
+    "new": _MAINTAIN,
+    "lab": _MAINTAIN,
+}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"compatcheck {version('compatcheck')}")
+        raise typer.Exit
+
+
+def _root(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
+    """Find the known failures in a machine-learning stack, and their fixes.
+
+    Exit status: 0 passed; 1 the verdict reached --fail-on; 2 could not check.
+    """
+
+
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """The application. Where the arguments name a command, the others are not loaded, to start faster."""
+    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app.callback()(_root)
+    for name in arguments[:1] if arguments[:1] and arguments[0] in _COMMANDS else _COMMANDS:
+        if not importlib.util.find_spec(f"{__name__}.{name}"):
+            continue
+        command = importlib.import_module(f"{__name__}.{name}").command
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=_COMMANDS[name])
+        else:
+            app.command(name, rich_help_panel=_COMMANDS[name])(command)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")  # for consoles that are not UTF-8
+    try:
+        build_app(arguments)(list(arguments), prog_name="compatcheck")
+    except (CompatcheckError, OSError) as error:
+        print(f"compatcheck: {error}", file=sys.stderr)
+        sys.exit(2)

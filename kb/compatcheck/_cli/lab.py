@@ -1,0 +1,119 @@
+from __future__ import annotations
+
+import datetime
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compatcheck._cli.options import Folder
+from compatcheck._errors import DataError, InputError
+
+command = typer.Typer(no_args_is_help=True, help="Prove records by running them in throwaway environments.")
+
+Pins = Annotated[list[str] | None, typer.Argument(metavar="PIN...", help="Requirements, such as numpy==2.0.0.")]
+Script = Annotated[str, typer.Option("--script", "-c", metavar="CODE", help="The Python code to run.")]
+PythonVersion = Annotated[str, typer.Option(metavar="X.Y", help="The Python to run it with.")]
+AsOf = Annotated[
+    datetime.datetime | None,
+    typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Resolve what is not pinned as it stood on this day."),
+]
+
+
+def _progress(message: str) -> None:
+    print(f"  {message}", file=sys.stderr, flush=True)
+
+
+@command.command()
+def verify(
+    ids: Annotated[list[str] | None, typer.Argument(metavar="ID...", help="Ids or patterns. Default: all.")] = None,
+    data: Folder = None,
+    again: Annotated[bool, typer.Option("--again", help="Also run records whose receipt still counts.")] = False,
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Take every Nth record, starting with the Ith.")] = "1/1",
+    quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print results only, not each run.")] = False,
+) -> None:
+    """Run reproducers and write a receipt for each record that behaves as written.
+
+    Exit status: 0 all proved; 1 one was disproved; 2 one was inconclusive.
+    """
+    from fnmatch import fnmatch
+
+    from compatcheck._aliases import Aliases
+    from compatcheck._lab.verify import Verification, file_result
+    from compatcheck._store.codec import adapter
+    from compatcheck._store.load import load_folder
+    from compatcheck._store.locate import bundled
+    from compatcheck._store.read import open_index
+
+    share = re.fullmatch(r"([1-9]\d*)/(\d+)", shard)
+    if not share or int(share[1]) > int(share[2]):
+        raise InputError(f"--shard {shard}: write I/N with I from 1 to N, such as 2/8")
+    folder: Path = data or bundled() / "data"
+    contents = load_folder(folder)
+    if contents.problems:
+        raise DataError("\n".join(map(str, contents.problems)))
+    aliases = open_index([data]).aliases if data else adapter(Aliases).validate_python(contents.documents["aliases"])
+    for pattern in ids or ():
+        if not any(fnmatch(record.id, pattern) for record in contents.records):
+            raise InputError(f"no record in {folder} matches {pattern!r}")
+    chosen = [record for record in contents.records if any(fnmatch(record.id, pattern) for pattern in ids or ["*"])]
+    statuses = set()
+    for record in chosen[int(share[1]) - 1 :: int(share[2])]:
+        if not record.reproducer or record.withdrawn or (record.id in contents.receipts and not again):
+            continue
+        verification = Verification(record, record.reproducer, aliases, (lambda _: None) if quiet else _progress)
+        statuses.add(verification.run())
+        file_result(verification, folder)
+        reasons = verification.disproved + verification.inconclusive
+        print(f"{record.id}: {verification.status}", *reasons, sep="\n  - ", flush=True)
+    if not statuses:
+        print("Nothing to run: these records have a receipt, or no reproducer.")
+    raise typer.Exit(1 if "disproved" in statuses else 2 if "inconclusive" in statuses else 0)
+
+
+@command.command("try")
+def try_(script: Script, pins: Pins = None, python_version: PythonVersion = "3.11", as_of: AsOf = None) -> None:
+    """Run a script once under some pins, and print the environment and the end of the output."""
+    from compatcheck._lab.bench import run_trial
+
+    trial = run_trial([f"python=={python_version}", *(pins or [])], script, as_of and as_of.date())
+    print(" ".join(f"{name}=={version}" for name, version in trial.versions.items() if not name.startswith("nvidia-")))
+    print(*trial.output.splitlines()[-25:], trial.outcome, sep="\n")
+    raise typer.Exit({"passes": 0, "fails": 1}.get(trial.outcome, 2))
+
+
+@command.command()
+def bisect(
+    clause: Annotated[str, typer.Argument(help="The releases to search, such as 'numpy >=1.24,<2.3'.")],
+    script: Script,
+    pins: Pins = None,
+    signature: Annotated[str | None, typer.Option(help="Count only a failure that prints this.")] = None,
+    python_version: PythonVersion = "3.11",
+    as_of: AsOf = None,
+) -> None:
+    """Find the release at which a script starts or stops failing, and print the clause."""
+    from packaging.version import Version
+
+    from compatcheck._clause import parse_clause
+    from compatcheck._lab import bisect as search
+    from compatcheck._lab.bench import run_trial
+    from compatcheck._lab.tools import releases
+    from compatcheck._signature import matches
+
+    within = parse_clause(clause)
+
+    def fails(version: Version) -> bool | None:
+        moved = [f"python=={python_version}", *(pins or []), f"{within.subject}=={version}"]
+        trial = run_trial(moved, script, as_of and as_of.date())
+        _progress(f"{within.subject} {version}: {trial.outcome} {trial.error if trial.outcome != 'passes' else ''}")
+        if trial.outcome not in ("passes", "fails"):
+            return None
+        return trial.outcome == "fails" and (not signature or matches(signature, trial.output))
+
+    found = search.bisect([v for v in releases(within.subject, python_version) if v in within.versions], fails)
+    _progress(f"the change lies between {found.before} and {found.after}")
+    if found.untried:
+        _progress(f"could not run: {', '.join(map(str, found.untried))}")
+    print(f"{within.subject} {found.range}")

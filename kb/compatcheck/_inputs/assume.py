@@ -1,0 +1,56 @@
+"""`--assume`: clauses taken as facts."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from compatcheck._clause import ANY_VERSION, Clause, parse_clause
+from compatcheck._errors import InputError
+from compatcheck._facts import Fact, Facts
+from compatcheck._store.read import Index
+
+
+def assuming(facts: Facts, clauses: Iterable[str], index: Index) -> Facts:
+    """The facts, overridden by each clause. One about a family replaces whichever member was detected."""
+    for clause in map(parse_clause, clauses):
+        fact = _fact(clause, index)
+        detected = index.aliases.facts_about(clause.subject, facts)
+        facts = facts.updated(replace(fact, subject=other.subject) for other in detected)
+        facts = facts.noting(f"Assumed {clause}.")
+    return facts
+
+
+def _fact(clause: Clause, index: Index) -> Fact:
+    subject = clause.subject
+    if subject.startswith("git:"):
+        return _checkout(clause, index.documents("checkouts").values())
+    if ":" in subject and subject not in (known := index.document("subjects")["subjects"]):
+        alike = [name for name in known if name.partition(":")[0] == subject.partition(":")[0]] or known
+        raise InputError(f"--assume {clause}: unknown subject; choose from {', '.join(alike)}")
+    if clause.range == "absent":
+        return Fact.absent(subject)
+    if len(clause.words) == 1:
+        return Fact.named(subject, *clause.words)
+    if clause.versions.is_empty:
+        raise InputError(f"--assume {clause}: this allows no version; write one such as '{subject} ==1.2.3'")
+    if " or " in clause.range:
+        return Fact(subject, clause.range, clause.versions, may_be_absent=clause.absent)
+    return Fact.within(subject, clause.range)
+
+
+def _checkout(clause: Clause, projects: Iterable[dict[str, Any]]) -> Fact:
+    """Landmarks are listed oldest first, so a checkout at one has reached those before it and none after."""
+    names = [mark["name"] for project in projects if project["subject"] == clause.subject for mark in project["landmarks"]]
+    reached: set[str] = set()
+    not_reached: set[str] = set()
+    for operator, name in clause.landmarks:
+        if name not in names:
+            known = f"choose from {', '.join(names)}" if names else "no such project is known"
+            raise InputError(f"--assume {clause}: {name!r} is not a known tag or commit; {known}")
+        position = names.index(name)
+        reached |= set(names[: position + 1] if operator != "<" else ())
+        not_reached |= set(names[position + (operator == "==") :] if operator != ">=" else ())
+    text = clause.range.removeprefix("==") or "any version"
+    return Fact(clause.subject, text, ANY_VERSION, reached=frozenset(reached), not_reached=frozenset(not_reached))

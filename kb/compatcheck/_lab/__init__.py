@@ -1,0 +1,1 @@
+"""The lab: proves records by running them in throwaway environments."""

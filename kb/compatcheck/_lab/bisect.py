@@ -1,0 +1,59 @@
+"""Finds, by running, the release of one package at which a failure starts or stops."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from packaging.version import Version
+
+from compatcheck._errors import CompatcheckError
+from compatcheck._facts import Truth
+
+
+@dataclass(frozen=True)
+class Boundary:
+    """Two releases that behave differently. Those `untried` lie between them and could not be run."""
+
+    before: Version
+    after: Version
+    fails_after: bool
+    untried: tuple[Version, ...]
+
+    @property
+    def range(self) -> str:
+        """The failing side, in as few digits as say it: `>=2.1` for 2.1.0."""
+        edge = str(self.after).removesuffix(".0") if len(self.after.release) > 2 else str(self.after)
+        return f"{'>=' if self.fails_after else '<'}{edge}"
+
+
+def bisect(versions: Sequence[Version], fails: Callable[[Version], Truth]) -> Boundary:
+    """`fails` answers None for a release that cannot be run; the search steps over those."""
+    left = list(versions)
+
+    def end(position: int) -> bool:
+        while left:
+            if (answer := fails(left[position])) is not None:
+                return answer
+            del left[position]
+        raise CompatcheckError("none of these releases could be installed and run")
+
+    first, last = end(0), end(-1)
+    if first == last:
+        raise CompatcheckError(f"{left[0]} and {left[-1]} both {'fail' if first else 'pass'}; widen the range")
+    while len(left) > 2:
+        middle = _likeliest_edge(left)
+        answer = fails(left[middle])
+        if answer is None:
+            del left[middle]
+        else:
+            left = left[middle:] if answer == first else left[: middle + 1]
+    return Boundary(left[0], left[1], last, tuple(version for version in versions if left[0] < version < left[1]))
+
+
+def _likeliest_edge(left: list[Version]) -> int:
+    """Most changes come with a minor release: halve those first, then try the last patch before the change."""
+    starts = [n for n in range(1, len(left) - 1) if left[n].release[:2] != left[n - 1].release[:2]]
+    if starts:
+        return starts[len(starts) // 2]
+    return len(left) - 2 if left[-1].release[:2] != left[-2].release[:2] else len(left) // 2

@@ -1,0 +1,45 @@
+"""Keeps the lab's download cache within a disk budget."""
+
+from __future__ import annotations
+
+import csv
+import os
+import shutil
+from collections import Counter
+from pathlib import Path
+
+from compatcheck._clause import normalize
+from compatcheck._lab.tools import lab_folder, uv, write_whole
+
+DEFAULT_GIGABYTES = 20
+
+
+def note_sizes(environment: Path) -> None:
+    """Enter each installed distribution's size in the ledger, which is far quicker than measuring the cache."""
+    for record in environment.glob("lib/*/site-packages/*.dist-info/RECORD"):
+        name, _, version = record.parent.name.removesuffix(".dist-info").partition("-")
+        rows = list(csv.reader(record.read_text(encoding="utf-8", errors="replace").splitlines()))
+        python = record.parent.parent.parent.name
+        compiled = any(row and ".cpython-" in row[0] and row[0].endswith(".so") for row in rows)
+        entry = lab_folder() / "sizes" / normalize(name) / (f"{version}-{python}" if compiled else version)
+        if not entry.exists():
+            write_whole(entry, str(sum(int(row[2]) for row in rows if len(row) == 3 and row[2].isdigit())))
+
+
+def keep_within_budget() -> None:
+    """Past `COMPATCHECK_LAB_GB`, drop the largest packages from the cache until a fifth of the budget is free."""
+    budget = float(os.environ.get("COMPATCHECK_LAB_GB", DEFAULT_GIGABYTES)) * 1e9
+    ledger = lab_folder() / "sizes"
+    sizes: Counter[str] = Counter()
+    for entry in ledger.glob("*/[!.]*"):
+        sizes[entry.parent.name] += int(entry.read_text())
+    if sizes.total() <= budget:
+        return
+    for name, _ in sizes.most_common():
+        if sizes.total() <= 0.8 * budget:
+            break
+        if uv("cache", "clean", name)[0] == 0:
+            shutil.rmtree(ledger / name, ignore_errors=True)
+            del sizes[name]
+    # Bytecode is kept by inode, and the inodes just freed will be used again.
+    shutil.rmtree(lab_folder() / "bytecode", ignore_errors=True)

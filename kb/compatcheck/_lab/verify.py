@@ -1,0 +1,212 @@
+"""Proves a record: its pins fail with its signature, both sides of each edge behave, and each fix works."""
+
+from __future__ import annotations
+
+import datetime
+import itertools
+import json
+import platform
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from packaging.version import Version
+
+from compatcheck._aliases import Aliases
+from compatcheck._clause import Clause
+from compatcheck._evaluate import Evaluator
+from compatcheck._lab.bench import Trial, run_trial
+from compatcheck._lab.tools import find_python, releases, write_whole
+from compatcheck._pins import by_name, pinned_facts
+from compatcheck._record import Receipt, Record, Reproducer, Run, subjects_of
+from compatcheck._signature import matched_line
+from compatcheck._store.codec import encode
+from compatcheck._store.load import receipt_path
+
+Status = Literal["proved", "disproved", "inconclusive"]
+Expected = Literal["fails", "passes"]
+
+# Asked for releases when the reproducer's own Python has none on the far side of an edge.
+_OTHER_PYTHONS = ("3.8", "3.10", "3.12")
+
+
+@dataclass
+class _Observation:
+    pins: dict[str, str]
+    trial: Trial
+    outcome: Expected | None
+    proves: list[str] = field(default_factory=list)
+
+
+class Verification:
+    """Runs the author's pins first. A claim that none of them covers is tried on a variant of the first failing pins."""
+
+    def __init__(self, record: Record, reproducer: Reproducer, aliases: Aliases, say: Callable[[str], None]) -> None:
+        self.record, self.reproducer, self.aliases, self.say = record, reproducer, aliases, say
+        self.observations: list[_Observation] = []
+        self.disproved: list[str] = []
+        self.inconclusive: list[str] = []
+
+    @property
+    def status(self) -> Status:
+        return "disproved" if self.disproved else "inconclusive" if self.inconclusive else "proved"
+
+    def run(self) -> Status:
+        for pins in self.reproducer.fails:
+            self._expect(self._observe(pins), "fails", "the failure")
+        if self.status != "proved":
+            return self.status
+        for pins in self.reproducer.passes:
+            self._expect(self._observe(pins), "passes", "a working set")
+        for clause in self.record.clauses:
+            if ":" not in clause.subject and clause.boundaries:
+                self._check_edges(clause)
+        for fix in self.record.fixes:
+            if fix.require and not any(":" in clause.subject for clause in fix.clauses):
+                self._check_fix(fix.clauses)
+        if self.status == "proved" and not any(seen.outcome == "passes" for seen in self.observations):
+            self.inconclusive.append("nothing passed, so the script may fail everywhere; add `passes`")
+        return self.status
+
+    def _observe(self, pins: Sequence[str]) -> _Observation:
+        reproducer = self.reproducer
+        wanted = by_name([f"python=={reproducer.python}", *reproducer.also, *pins])
+        if known := next((seen for seen in self.observations if seen.pins == wanted), None):
+            return known
+        trial = run_trial(list(wanted.values()), reproducer.script, reproducer.as_of)
+        failing = "not-installed" if self.record.stage == "install" else "fails"
+        shown = trial.outcome == failing and matched_line(self.record, trial.output)
+        seen = _Observation(wanted, trial, "fails" if shown else "passes" if trial.outcome == "passes" else None)
+        self.observations.append(seen)
+        self.say(f"{_describe(seen)}: {trial.outcome}")
+        return seen
+
+    def _expect(self, seen: _Observation, expected: Expected, claim: str) -> None:
+        trial = seen.trial
+        truth = self._evaluator(seen).judge(self.record).truth
+        if seen.outcome == expected and trial.versions and truth is (expected == "passes"):
+            self.disproved.append(f"{claim}: {_describe(seen)} {expected}, yet `when` is {str(truth).lower()} there")
+        elif seen.outcome == expected:
+            seen.proves += [claim] if claim not in seen.proves else []
+        elif seen.outcome is None and trial.outcome != "fails":
+            self.inconclusive.append(f"{claim}: {_describe(seen)} is {trial.outcome}: {trial.output.strip()[-400:]}")
+        else:
+            found = "passes" if trial.outcome == "passes" else f"fails with: {trial.error}"
+            wanted = "pass" if expected == "passes" else "fail with the signature and context"
+            self.disproved.append(f"{claim}: {_describe(seen)} should {wanted}, but {found}")
+
+    def _evaluator(self, seen: _Observation) -> Evaluator:
+        return Evaluator(seen.trial.facts, self.aliases)
+
+    def _variant(self, pins: Sequence[str]) -> _Observation:
+        return self._observe([*self.reproducer.fails[0], *pins])
+
+    def _distribution(self, subject: str) -> str:
+        """The member of a family that the failing environment holds."""
+        first = self.observations[0]
+        names = self.aliases.members(subject)
+        return next((name for name in names if name in first.pins or name in first.trial.versions), names[0])
+
+    def _releases(self, clause: Clause) -> list[Version]:
+        name = self._distribution(clause.subject)
+        found = releases(name, self.observations[0].trial.python)
+        edges = clause.boundaries
+        if edges and not (found and found[0] < edges[0] and edges[-1] <= found[-1]):
+            found = sorted({*found, *(version for python in _OTHER_PYTHONS for version in releases(name, python))})
+        return found
+
+    def _check_edges(self, clause: Clause) -> None:
+        name = self._distribution(clause.subject)
+        versions = self._releases(clause)
+        others = [text for text, other in zip(self.record.when, self.record.clauses, strict=True) if other != clause]
+        if not versions:
+            self.inconclusive.append(f"no release of {name} could be listed, so its edges cannot be checked")
+            return
+        for version in _beside_edges(versions, clause):
+            expected: Expected = "fails" if version in clause.versions else "passes"
+            covering = (
+                seen
+                for seen in self.observations
+                if seen.outcome == expected
+                and self._version(seen, clause.subject) == version
+                and (not seen.trial.versions or self._evaluator(seen).holds_all(others) is not False)
+            )
+            seen = next(covering, None) or self._variant([f"{name}=={version}"])
+            self._expect(seen, expected, f"{'inside' if expected == 'fails' else 'beyond'} the edge of {clause}")
+        self._check_open_end(clause, name, versions)
+
+    def _check_open_end(self, clause: Clause, name: str, versions: list[Version]) -> None:
+        """An open range outlives its bug if a later release mends it. Failing in another way disproves nothing."""
+        newest = next((v for v in reversed(versions) if name != "python" or find_python(str(v))), None)
+        if newest and newest in clause.versions and versions[-1] in clause.versions:
+            seen = self._variant([f"{name}=={newest}"])
+            if seen.outcome and self._evaluator(seen).judge(self.record).truth:
+                self._expect(seen, "fails", f"the newest {name}")
+
+    def _version(self, seen: _Observation, subject: str) -> Version | None:
+        pinned = Evaluator(pinned_facts(seen.pins.values()), self.aliases).fact(subject).version
+        return pinned or self._evaluator(seen).fact(subject).version
+
+    def _check_fix(self, clauses: list[Clause]) -> None:
+        texts = [str(clause) for clause in clauses]
+        covering = (s for s in self.observations if s.outcome == "passes" and self._evaluator(s).holds_all(texts))
+        seen = next(covering, None) or self._variant([self._nearest_pin(clause) for clause in clauses])
+        self._expect(seen, "passes", f"the fix {' and '.join(texts)}")
+
+    def _nearest_pin(self, clause: Clause) -> str:
+        """The release that satisfies a fix with the smallest move from the failing environment."""
+        name = self._distribution(clause.subject)
+        if clause.versions.is_empty:
+            return f"{name} absent"
+        current = self._version(self.observations[0], clause.subject)
+        allowed = [version for version in self._releases(clause) if version in clause.versions] if current else []
+        if not current or not allowed:
+            return f"{name}{clause.range}"
+        return f"{name}=={next((version for version in allowed if version >= current), allowed[-1])}"
+
+    def receipt(self) -> Receipt:
+        runs = []
+        for seen in self.observations:
+            if seen.proves and seen.outcome:
+                named = {*seen.pins, *(n for s in subjects_of(self.record) for n in self.aliases.members(s))}
+                versions = seen.trial.versions or {n: v for n, v in pinned_facts(seen.pins.values()).packages.items() if v}
+                error = matched_line(self.record, seen.trial.output) if seen.outcome == "fails" else None
+                runs.append(
+                    Run(
+                        python=seen.trial.python,
+                        versions={name: version for name, version in sorted(versions.items()) if name in named},
+                        outcome=seen.outcome,
+                        error=(error or "")[:300],
+                        proves=tuple(seen.proves),
+                    )
+                )
+        return Receipt(
+            record=self.record.id,
+            digest=self.record.digest,
+            date=datetime.date.today(),
+            platform=f"{platform.system().lower()}-{platform.machine()}",
+            runs=tuple(runs),
+        )
+
+
+def _beside_edges(versions: list[Version], clause: Clause) -> Iterator[Version]:
+    """The two releases on either side of each place where the clause changes its answer."""
+    for before, after in itertools.pairwise(versions):
+        if (before in clause.versions) != (after in clause.versions):
+            yield from (before, after)
+
+
+def _describe(seen: _Observation) -> str:
+    return " ".join(seen.pins.values())
+
+
+def file_result(verification: Verification, folder: Path) -> None:
+    """Write the receipt of a proved record and remove that of a disproved one. An inconclusive run changes nothing."""
+    path = receipt_path(folder, verification.record.id)
+    if verification.status == "proved":
+        receipt = json.loads(encode(verification.receipt()))
+        runs = ",\n".join(f"  {json.dumps(run)}" for run in receipt.pop("runs"))
+        write_whole(path, f'{json.dumps({"format": 1, **receipt})[:-1]}, "runs": [\n{runs}\n]}}\n')
+    elif verification.status == "disproved":
+        path.unlink(missing_ok=True)

@@ -1,0 +1,52 @@
+"""Runs the lint rules over a data folder."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+from compatcheck._aliases import Aliases
+from compatcheck._errors import DataError
+from compatcheck._lint import Linter
+from compatcheck._record import Record
+from compatcheck._store.codec import adapter
+from compatcheck._store.load import Contents, Problem, load_folder
+from compatcheck._store.locate import bundled
+
+
+def audit_folder(folder: Path) -> Contents:
+    """Load a folder and add lint's findings to its problems. The bundled aliases and subjects count as known."""
+    if not folder.is_dir():
+        raise DataError(f"{folder}: not a folder")
+    contents = load_folder(folder)
+    if not contents.files and not contents.problems:
+        raise DataError(f"{folder}: holds no records")
+    shipped = bundled() / "data"
+    layers = [contents.documents] if folder.samefile(shipped) else [load_folder(shipped).documents, contents.documents]
+    linter = _linter(layers)
+    for entry in contents.entries + contents.malformed:
+        contents.problems += [Problem(contents.files[entry.id], *fault) for fault in linter.faults(entry)]
+    return contents
+
+
+def _linter(layers: list[dict[str, Any]]) -> Linter:
+    def table(document: str, key: str) -> dict[str, Any]:
+        return {name: value for layer in layers for name, value in layer.get(document, {}).get(key, {}).items()}
+
+    aliases = adapter(Aliases).validate_python({"families": table("aliases", "families")}, extra="ignore")
+    checkouts = [body for layer in layers for name, body in layer.items() if name.startswith("checkouts/")]
+    releases = table("scraped/releases", "packages")
+    return Linter(
+        aliases=aliases,
+        subjects=frozenset(table("subjects", "subjects")),
+        landmarks={body["subject"]: [mark["name"] for mark in body.get("landmarks", [])] for body in checkouts},
+        releases={aliases.subject(name): versions.split() for name, versions in releases.items()},
+    )
+
+
+def record_schema() -> dict[str, Any]:
+    """The JSON Schema of a record's file, which gives no id and never claims `reproduced`."""
+    schema = adapter(Record).json_schema()
+    del schema["properties"]["id"]
+    schema["properties"]["evidence"]["enum"].remove("reproduced")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}

@@ -1,0 +1,56 @@
+"""Compiles a data folder into a SQLite index."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from sqlalchemy import URL
+from sqlmodel import Session, SQLModel, create_engine
+
+from compatcheck._errors import DataError
+from compatcheck._record import Record, clauses_of, subjects_of
+from compatcheck._store.codec import encode
+from compatcheck._store.load import Contents, load_folder
+from compatcheck._store.tables import DocumentRow, EntryRow, MentionRow, ReceiptRow
+
+
+def compile_folder(folder: Path, target: Path) -> None:
+    contents = load_folder(folder)
+    if contents.problems:
+        raise DataError("\n".join(map(str, sorted(contents.problems))))
+    if not contents.entries:
+        raise DataError(f"{folder}: holds no records; each is a .toml file, as docs/records.md describes")
+    compile_contents(contents, target)
+
+
+def compile_contents(contents: Contents, target: Path) -> None:
+    """Write the index beside `target` and move it into place, so that no reader sees half of one."""
+    with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
+        draft = Path(scratch, "index")
+        engine = create_engine(URL.create("sqlite", database=str(draft)))
+        SQLModel.metadata.create_all(engine)
+        with Session(engine) as session:
+            session.add_all(_rows(contents))
+            session.commit()
+        engine.dispose()
+        draft.replace(target)
+
+
+def _rows(contents: Contents) -> Iterator[SQLModel]:
+    for entry in contents.entries:
+        checkable = not entry.withdrawn and not (isinstance(entry, Record) and entry.user_code)
+        yield EntryRow(
+            id=entry.id,
+            shape="record" if isinstance(entry, Record) else "pairing",
+            main=next((clause.subject for clause in clauses_of(entry) if checkable), None),
+            condition="\n".join(entry.when) if isinstance(entry, Record) else "",
+            body=encode(entry),
+        )
+        yield from (MentionRow(subject=subject, entry=entry.id) for subject in subjects_of(entry))
+    yield from (ReceiptRow(entry=name, body=encode(receipt)) for name, receipt in contents.receipts.items())
+    dates = [entry.added for entry in contents.entries if entry.added] + [r.date for r in contents.receipts.values()]
+    documents = {**contents.documents, **({"about": {"date": max(dates)}} if dates else {})}
+    yield from (DocumentRow(name=name, body=json.dumps(body, default=str)) for name, body in documents.items())

@@ -1,0 +1,22 @@
+"""Where the bundled files and the cache are."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parent.parent
+
+
+def bundled() -> Path:
+    """The folder that holds `data/`, `site/` and `docs/`: inside the installed wheel, or else the checkout."""
+    inside = _PACKAGE / "_bundled"
+    return inside if inside.is_dir() else _PACKAGE.parent.parent
+
+
+def cache_folder() -> Path:
+    if chosen := os.environ.get("COMPATCHECK_CACHE"):
+        return Path(chosen)
+    import platformdirs
+
+    return platformdirs.user_cache_path("compatcheck", appauthor=False)

@@ -1,0 +1,102 @@
+"""Reads the index: the bundled one, with a user's own laid over it."""
+
+from __future__ import annotations
+
+import datetime
+import json
+import os
+import sqlite3
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from compatcheck._aliases import Aliases, Family
+from compatcheck._errors import DataError
+from compatcheck._record import Entry, Pairing, Receipt, Record
+from compatcheck._store.cache import connect, open_folder
+from compatcheck._store.codec import adapter
+from compatcheck._store.locate import bundled
+
+
+class Index:
+    """Several compiled folders read as one. Where two hold the same id, the later wins."""
+
+    def __init__(self, layers: list[sqlite3.Connection]) -> None:
+        self._layers = layers
+
+    def _rows(self, query: str, *parameters: object) -> list[Any]:
+        try:
+            return [row for layer in self._layers for row in layer.execute(query, parameters)]
+        except sqlite3.Error as error:
+            raise DataError(f"the index of records is damaged ({error}); reinstall compatcheck") from None
+
+    def entries(self) -> list[Entry]:
+        """Every record and pairing, withdrawn ones too, by id."""
+        found = {name: (shape, body) for name, shape, body in self._rows("SELECT id, shape, body FROM entry")}
+        return [_decode(*found[name]) for name in sorted(found)]
+
+    def entry(self, name: str) -> Entry | None:
+        rows = self._rows("SELECT shape, body FROM entry WHERE id = ?", name)
+        return _decode(*rows[-1]) if rows else None
+
+    def entries_about(self, subjects: Collection[str], possible: Callable[[list[str]], bool]) -> list[Entry]:
+        """The entries that need no log, whose main subject is one of these and whose `when` is `possible`.
+
+        Only those are decoded, so a check costs little more with ten times the records.
+        """
+        query = "SELECT id, condition FROM entry WHERE main IN (SELECT value FROM json_each(?))"
+        conditions = dict(self._rows(query, json.dumps(list(subjects))))
+        wanted = sorted(name for name, condition in conditions.items() if possible(condition.splitlines()))
+        return [entry for entry in map(self.entry, wanted) if entry]
+
+    def mentioned(self, subjects: Collection[str]) -> set[str]:
+        """Those of the subjects that some entry speaks of."""
+        query = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM mention WHERE subject = value)"
+        return {subject for (subject,) in self._rows(query, json.dumps(list(subjects)))}
+
+    def receipt(self, name: str) -> Receipt | None:
+        rows = self._rows("SELECT body FROM receipt WHERE entry = ?", name)
+        return adapter(Receipt).validate_json(rows[-1][0]) if rows else None
+
+    def document(self, name: str) -> dict[str, Any]:
+        """The contents of `data/<name>.toml`, empty if there is none. A user's tables add to the bundled ones."""
+        merged: dict[str, Any] = {}
+        for (body,) in self._rows("SELECT body FROM document WHERE name = ?", name):
+            for key, value in json.loads(body).items():
+                merged[key] = {**merged[key], **value} if isinstance(merged.get(key), dict) else value
+        return merged
+
+    def documents(self, folder: str) -> dict[str, dict[str, Any]]:
+        """Every document under `data/<folder>/`, by its path below that folder."""
+        names = sorted({name for (name,) in self._rows("SELECT name FROM document WHERE name GLOB ?", f"{folder}/*")})
+        return {name.removeprefix(f"{folder}/"): self.document(name) for name in names}
+
+    @cached_property
+    def aliases(self) -> Aliases:
+        tables = self.document("aliases")
+        families = {
+            name: Family(members=tuple(family["members"]), exclusive=family.get("exclusive", False))
+            for name, family in tables.get("families", {}).items()
+        }
+        return Aliases(**{**tables, "families": families})
+
+    @cached_property
+    def date(self) -> datetime.date | None:
+        """The day on which a bundled record was last added or run."""
+        rows = self._rows("SELECT body FROM document WHERE name = 'about'")
+        return datetime.date.fromisoformat(json.loads(rows[0][0])["date"]) if rows else None
+
+
+def _decode(shape: str, body: str) -> Entry:
+    return adapter(Record).validate_json(body) if shape == "record" else adapter(Pairing).validate_json(body)
+
+
+def open_index(data: Iterable[str | os.PathLike[str]] = ()) -> Index:
+    """The bundled records, and those of each folder in `data`."""
+    shipped = bundled() / "index.sqlite"
+    try:
+        base = connect(shipped) if shipped.is_file() else open_folder(bundled() / "data")
+    except sqlite3.Error as error:
+        raise DataError(f"{shipped}: damaged ({error}); reinstall compatcheck") from None
+    return Index([base, *(open_folder(Path(folder)) for folder in data)])

@@ -1,0 +1,1 @@
+"""Scrapers: upstream compatibility tables into `data/scraped/`."""
