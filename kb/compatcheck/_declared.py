@@ -87,7 +87,9 @@ def conflicting_files(facts: Facts, aliases: Aliases) -> list[Finding]:
         if family.exclusive and len(names) > 1:
             measured = [fault for fault in faults if fault.kind == "overlap" and set(fault.names) <= set(names)]
             faults = [fault for fault in faults if fault not in measured]
-            faults.append(FileFault("overlap", names, *((measured[0].count, measured[0].example) if measured else (0, ""))))
+            faults.append(
+                FileFault("overlap", names, *((measured[0].count, measured[0].example) if measured else (0, "")))
+            )
     return [_overlap(fault, facts) if fault.kind == "overlap" else _lost(fault, facts) for fault in faults]
 
 

@@ -44,7 +44,7 @@ class Linter:
     def _clause(self, clause: Clause) -> Iterator[str]:
         subject = clause.subject
         if ":" in subject and subject not in self.subjects and not subject.startswith("git:"):
-            yield f"unknown subject {subject!r}; subjects.toml lists those that are not packages"
+            yield f"unknown subject {subject!r}; the files under subjects/ list those that are not packages"
         if not (clause.absent or clause.words or clause.landmarks) and clause.versions.is_empty:
             yield f"no version satisfies {clause.range!r}; a comma means 'and', so write 'or' between alternatives"
         for operator, name in clause.landmarks:

@@ -101,7 +101,7 @@ class Record(Failure):
 
 @dataclass(frozen=True, kw_only=True)
 class Row(Strict):
-    """Fires when all of `when` holds and some clause of `needs` does not. `stage` and `feature` override the table's."""
+    """Fires when all of `when` holds and some clause of `needs` does not. It may override the stage."""
 
     when: tuple[str, ...]
     needs: tuple[str, ...]

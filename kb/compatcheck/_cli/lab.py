@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import datetime
+import os
 import re
 import sys
 from pathlib import Path
@@ -20,6 +21,14 @@ AsOf = Annotated[
     datetime.datetime | None,
     typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Resolve what is not pinned as it stood on this day."),
 ]
+
+
+@command.callback()
+def _in_the_background() -> None:
+    """A lab run takes every core for a long time, so it gives way to other work."""
+    if not hasattr(os, "nice"):
+        raise InputError("the lab runs on Linux and macOS")
+    os.nice(10)
 
 
 def _progress(message: str) -> None:

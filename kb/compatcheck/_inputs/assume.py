@@ -26,7 +26,7 @@ def _fact(clause: Clause, index: Index) -> Fact:
     subject = clause.subject
     if subject.startswith("git:"):
         return _checkout(clause, index.documents("checkouts").values())
-    if ":" in subject and subject not in (known := index.document("subjects")["subjects"]):
+    if ":" in subject and subject not in (known := index.subjects):
         alike = [name for name in known if name.partition(":")[0] == subject.partition(":")[0]] or known
         raise InputError(f"--assume {clause}: unknown subject; choose from {', '.join(alike)}")
     if clause.range == "absent":
@@ -42,7 +42,9 @@ def _fact(clause: Clause, index: Index) -> Fact:
 
 def _checkout(clause: Clause, projects: Iterable[dict[str, Any]]) -> Fact:
     """Landmarks are listed oldest first, so a checkout at one has reached those before it and none after."""
-    names = [mark["name"] for project in projects if project["subject"] == clause.subject for mark in project["landmarks"]]
+    names = [
+        mark["name"] for project in projects if project["subject"] == clause.subject for mark in project["landmarks"]
+    ]
     reached: set[str] = set()
     not_reached: set[str] = set()
     for operator, name in clause.landmarks:

@@ -125,7 +125,9 @@ def _resolve(wanted: dict[str, str], interpreter: str, as_of: datetime.date | No
     listed = folder / "pins.txt"
     listed.write_text("\n".join(pins))
     dated = [f"--exclude-newer={as_of}"] if as_of else []
-    dated += [f"--exclude-newer-package={normalize(r.name)}=false" for r in map(Requirement, pins) if as_of and r.specifier]
+    dated += [
+        f"--exclude-newer-package={normalize(r.name)}=false" for r in map(Requirement, pins) if as_of and r.specifier
+    ]
     command = ["pip", "compile", "-q", "--no-header", "--no-annotate", "--python", interpreter, *_wheels_only()]
     forced = ["--override", str(listed)]
     for options in [dated, [], dated + forced, forced] if as_of else [[], forced]:
@@ -166,8 +168,8 @@ def _run(script: str, folder: Path) -> tuple[int, str]:
         "COMPATCHECK_UNSHARED": "1" if _without_network() else "",
     }
     bootstrap = Path(__file__).with_name("bootstrap.py")
-    command = [*_without_network(), folder / "venv/bin/python", bootstrap, lab_folder() / "bytecode", "reproducer.py"]
-    status, output = execute(command, SCRIPT_SECONDS, variables, project)
+    command = [folder / "venv/bin/python", bootstrap, lab_folder() / "bytecode", Path("reproducer.py")]
+    status, output = execute([*_without_network(), *command], SCRIPT_SECONDS, variables, project)
     if status < 0:
         output += f"\nKilled by signal {-status}"
     return status, output.replace(str(folder), "/lab").replace(str(bootstrap), "bootstrap.py")

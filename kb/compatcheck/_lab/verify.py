@@ -40,7 +40,7 @@ class _Observation:
 
 
 class Verification:
-    """Runs the author's pins first. A claim that none of them covers is tried on a variant of the first failing pins."""
+    """Runs the author's pins first. A claim that they do not cover is tried on a variant of the first of them."""
 
     def __init__(self, record: Record, reproducer: Reproducer, aliases: Aliases, say: Callable[[str], None]) -> None:
         self.record, self.reproducer, self.aliases, self.say = record, reproducer, aliases, say
@@ -170,7 +170,9 @@ class Verification:
         for seen in self.observations:
             if seen.proves and seen.outcome:
                 named = {*seen.pins, *(n for s in subjects_of(self.record) for n in self.aliases.members(s))}
-                versions = seen.trial.versions or {n: v for n, v in pinned_facts(seen.pins.values()).packages.items() if v}
+                versions = seen.trial.versions or {
+                    n: v for n, v in pinned_facts(seen.pins.values()).packages.items() if v
+                }
                 error = matched_line(self.record, seen.trial.output) if seen.outcome == "fails" else None
                 runs.append(
                     Run(

@@ -38,7 +38,9 @@ def _linter(layers: list[dict[str, Any]]) -> Linter:
     releases = table("scraped/releases", "packages")
     return Linter(
         aliases=aliases,
-        subjects=frozenset(table("subjects", "subjects")),
+        subjects=frozenset(
+            s for layer in layers for name, body in layer.items() if name.startswith("subjects/") for s in body
+        ),
         landmarks={body["subject"]: [mark["name"] for mark in body.get("landmarks", [])] for body in checkouts},
         releases={aliases.subject(name): versions.split() for name, versions in releases.items()},
     )

@@ -70,9 +70,11 @@ def load_folder(folder: Path) -> Contents:
         name = path.relative_to(folder).with_suffix("").as_posix()
         if name.startswith(".") or "/." in name or (table := _read_toml(path, contents)) is None:
             continue
-        if name.startswith(("records/", "pairings/")) or not (structured or name in ("aliases", "subjects")):
+        if name.startswith(("records/", "pairings/")) or not (
+            structured or name.partition("/")[0] in ("aliases", "subjects")
+        ):
             entries.append((name.removeprefix("records/"), path, table))
-        elif name != "aliases" or _validate(Aliases, table, path, contents):
+        elif name != "aliases" or _validate(Aliases, table, path, contents) is not None:
             contents.documents[name] = table
     for name, path, table in entries:
         _load_entry(name, path, table, folder, contents)

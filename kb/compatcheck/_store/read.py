@@ -82,6 +82,11 @@ class Index:
         return Aliases(**{**tables, "families": families})
 
     @cached_property
+    def subjects(self) -> dict[str, str]:
+        """Each subject that is no package or checkout, with the words that people use for it."""
+        return {name: label for table in self.documents("subjects").values() for name, label in table.items()}
+
+    @cached_property
     def date(self) -> datetime.date | None:
         """The day on which a bundled record was last added or run."""
         rows = self._rows("SELECT body FROM document WHERE name = 'about'")
