@@ -84,7 +84,8 @@ def conflicting_files(facts: Facts, aliases: Aliases) -> list[Finding]:
     faults = list(facts.installation.faults) if facts.installation else []
     for family in aliases.families.values():
         names = tuple(name for name in family.members if name in facts.known and facts.known[name].present)
-        if family.exclusive and len(names) > 1:
+        # Conda's one OpenCV package registers under two names.
+        if family.exclusive and len(names) > 1 and not all(facts.known[name].conda for name in names):
             measured = [fault for fault in faults if fault.kind == "overlap" and set(fault.names) <= set(names)]
             faults = [fault for fault in faults if fault not in measured]
             faults.append(

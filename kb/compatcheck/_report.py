@@ -14,7 +14,7 @@ Verdict = Literal["broken", "at-risk", "undecided", "no-known-issues"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 """Worst first."""
 
-Place = Literal["both", "environment", "lock"]
+Place = Literal["both", "environment", "unlocked", "lock"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -11,10 +10,14 @@ from typing import NoReturn
 import typer
 
 from compatcheck._check import without_ignored
+from compatcheck._cli.console import index_for, terminal
 from compatcheck._facts import Facts
 from compatcheck._inputs.assume import assuming
+from compatcheck._project import Settings, read_settings
+from compatcheck._render.json import render_json
+from compatcheck._render.text import render_text
 from compatcheck._report import VERDICTS, Report, Verdict
-from compatcheck._store.read import Index, open_index
+from compatcheck._store.read import Index
 
 
 @dataclass(frozen=True)
@@ -29,18 +32,27 @@ class Checking:
     keep: list[str] | None = None
 
     @cached_property
+    def settings(self) -> Settings:
+        return read_settings()
+
+    @cached_property
     def index(self) -> Index:
-        return open_index(self.data or [])
+        return index_for(self.data)
 
     def assuming(self, facts: Facts) -> Facts:
         return assuming(facts, self.assume or [], self.index)
 
     def finish(self, report: Report) -> NoReturn:
-        report = without_ignored(report, self.ignore or [])
-        print(self._renderer()(report))
-        raise typer.Exit(int(VERDICTS.index(report.verdict) <= VERDICTS.index(self.fail_on or "broken")))
+        report = without_ignored(report, [*self.settings.ignore, *(self.ignore or [])])
+        print(self._rendered(report), flush=True)
+        threshold = self.fail_on or self.settings.fail_on
+        raise typer.Exit(int(VERDICTS.index(report.verdict) <= VERDICTS.index(threshold)))
 
-    def _renderer(self) -> Callable[[Report], str]:
-        from compatcheck._render.json import render_json
+    def _rendered(self, report: Report) -> str:
+        if self.output == "json":
+            return render_json(report)
+        if self.output == "markdown":
+            from compatcheck._render.markdown import render_markdown
 
-        return render_json
+            return render_markdown(report)
+        return render_text(report, terminal())

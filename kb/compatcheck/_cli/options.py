@@ -10,6 +10,7 @@ import typer
 from compatcheck._report import Verdict
 
 Format = Annotated[Literal["text", "json", "markdown"], typer.Option("--format", help="How to print the result.")]
+PlainFormat = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
 Assume = Annotated[
     list[str] | None,
     typer.Option(metavar="CLAUSE", help="Take this as fact, such as 'gpu:driver ==550.54.14'. Repeatable."),

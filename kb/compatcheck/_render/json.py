@@ -4,9 +4,15 @@ from __future__ import annotations
 
 import json
 from dataclasses import asdict
+from typing import Any
 
 from compatcheck._clause import is_package
+from compatcheck._record import Entry, Receipt
 from compatcheck._report import Report
+
+
+def entry_as_json(entry: Entry | Receipt) -> dict[str, Any]:
+    return dict(json.loads(json.dumps(asdict(entry), default=str)))
 
 
 def render_json(report: Report) -> str:

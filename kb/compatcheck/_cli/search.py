@@ -1,0 +1,32 @@
+from __future__ import annotations
+
+import json
+from typing import Annotated
+
+import typer
+
+from compatcheck._cli.options import Data, PlainFormat
+
+
+def command(
+    words: Annotated[list[str] | None, typer.Argument(metavar="WORD...", help="Packages or error text.")] = None,
+    output: PlainFormat = "text",
+    data: Data = None,
+) -> None:
+    """List the records that hold all the words, or every record."""
+    from compatcheck._cli.console import index_for, terminal
+    from compatcheck._record import Record
+    from compatcheck._render.json import entry_as_json
+    from compatcheck._search import search
+
+    entries = [entry for entry in search(words or [], index_for(data)) if not entry.withdrawn]
+    if output == "json":
+        records = [entry_as_json(entry) for entry in entries if isinstance(entry, Record)]
+        pairings = [entry.id for entry in entries if not isinstance(entry, Record)]
+        print(json.dumps({"schema_version": 1, "records": records, "pairings": pairings}, indent=2))
+        return
+    screen = terminal()
+    for entry in entries:
+        print(f"{screen.styled(entry.id, '1')} ({entry.evidence})", *screen.wrapped(entry.title, "  "), sep="\n")
+    hint = "`compatcheck show ID` gives one in full." if entries else "For an error, try `compatcheck diagnose`."
+    print(f"{len(entries)} found. {hint}")

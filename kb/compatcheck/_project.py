@@ -1,0 +1,61 @@
+"""The project that the command runs in, and its `[tool.compatcheck]` settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from compatcheck._errors import InputError
+from compatcheck._report import VERDICTS, Verdict
+from compatcheck._text import read_text_file
+
+
+@dataclass(frozen=True)
+class Settings:
+    ignore: tuple[str, ...] = ()
+    keep: tuple[str, ...] = ()
+    data: tuple[Path, ...] = ()
+    fail_on: Verdict = "broken"
+
+
+def project_folders() -> Iterator[Path]:
+    """The current folder and its parents, up to the repository's root and short of the home folder."""
+    here, home = Path.cwd(), Path("~").expanduser()
+    for folder in (here, *here.parents):
+        if folder == home and folder != here:
+            return
+        yield folder
+        if (folder / ".git").exists():
+            return
+
+
+def read_settings() -> Settings:
+    """From the nearest pyproject.toml that has the table."""
+    for path in (folder / "pyproject.toml" for folder in project_folders()):
+        if path.is_file() and "tool.compatcheck" in (text := read_text_file(path)):
+            import tomllib
+
+            try:
+                table = tomllib.loads(text).get("tool", {}).get("compatcheck")
+            except tomllib.TOMLDecodeError as error:
+                raise InputError(f"{path}: not valid TOML: {error}") from None
+            if table is not None:
+                return _settings(table, path)
+    return Settings()
+
+
+def _settings(table: object, path: Path) -> Settings:
+    place = f"{path}: [tool.compatcheck]"
+    if not isinstance(table, dict):
+        raise InputError(f"{place} should be a table")
+    lists = {key: table.get(key, []) for key in ("ignore", "keep", "data")}
+    for key in table.keys() - {*lists, "fail-on"}:
+        raise InputError(f"{place} has the unknown key {key!r}; the keys are {', '.join(lists)} and fail-on")
+    for key, value in lists.items():
+        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
+            raise InputError(f"{place} {key} should be a list of strings")
+    if table.get("fail-on", "broken") not in VERDICTS:
+        raise InputError(f"{place} fail-on should be one of {', '.join(VERDICTS)}")
+    data = tuple(path.parent / folder for folder in lists["data"])
+    return Settings(tuple(lists["ignore"]), tuple(lists["keep"]), data, table.get("fail-on", "broken"))

@@ -1,0 +1,99 @@
+"""The sentences that every rendering shares."""
+
+from __future__ import annotations
+
+import datetime
+import shlex
+
+from compatcheck._clause import is_package
+from compatcheck._record import Evidence, Fix, Stage
+from compatcheck._report import Drift, Finding, Place, Report
+
+STALE_AFTER = datetime.timedelta(days=90)
+
+EVIDENCE: dict[Evidence, str] = {
+    "reproduced": "reproduced in the lab",
+    "confirmed": "confirmed upstream",
+    "reported": "reported by users",
+}
+PLACES: dict[Place, str] = {
+    "both": "in the lockfile too: a sync will not cure it, so change the lock",
+    "environment": "not in the lockfile: a sync would cure it",
+    "unlocked": "outside what the lockfile pins: a sync may not cure it",
+    "lock": "only in the lockfile: a sync would bring it here",
+}
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def headline(report: Report) -> str:
+    """What follows the verdict on the first line."""
+    parts = [counted(len(report.findings), "finding")] * bool(report.findings)
+    return ", ".join(parts + [counted(len(report.leads), "lead")] * bool(report.leads))
+
+
+def strikes(stage: Stage, feature: str) -> str:
+    return f"only when {feature}" if stage == "use" else f"at {stage}"
+
+
+def seen(finding: Finding) -> str:
+    return ", ".join(f"{subject} {text}" for subject, text in finding.seen.items())
+
+
+def fix_steps(fix: Fix, installer: str = "pip") -> tuple[str, str]:
+    """A fix as a command and as words; either may be empty."""
+    packages = [clause for clause in fix.clauses if is_package(clause.subject)]
+    removed = [clause.subject for clause in packages if clause.versions.is_empty]
+    wanted = [
+        c.subject + c.range.split(" or ")[-1 - c.range.endswith(" absent")]
+        for c in packages
+        if c.subject not in removed
+    ]
+    commands = [
+        f"{installer} {verb} {shlex.join(names)}"
+        for verb, names in (("uninstall", removed), ("install", wanted))
+        if names
+    ]
+    others = [str(clause) for clause in fix.clauses if clause not in packages]
+    words = [f"Move to {' and '.join(others)}."] if others and not fix.advice else []
+    return " && ".join(commands), " ".join([*words, fix.advice]).strip()
+
+
+def installer(report: Report) -> str:
+    return "uv pip" if report.facts.tool in ("uv", "uv-project") else "pip"
+
+
+def drifted(drift: Drift) -> str:
+    return f"{drift.package}: {drift.installed or 'not'} installed, {drift.locked} locked"
+
+
+def footer(report: Report) -> list[str]:
+    """What was read, how much of it the records cover, and how old they are."""
+    facts = report.facts
+    python = f"Python {facts.python}, " if facts.python else ""
+    read = f"{python}{counted(len(facts.packages), 'package')}, {len(report.covered)} covered by records"
+    lines = [f"Read {facts.source}: {read}." if python or facts.packages else f"Read {facts.source}."]
+    if report.ignored:
+        lines.append(f"Ignored: {', '.join(report.ignored)}.")
+    if report.data_date:
+        stale = datetime.date.today() - report.data_date > STALE_AFTER
+        warning = f" That is over {STALE_AFTER.days} days ago: upgrade compatcheck, or run `compatcheck update`."
+        lines.append(f"Records of {report.data_date}." + warning * stale)
+    return lines
+
+
+def evidence(finding: Finding) -> str:
+    return (
+        "the installed metadata" if finding.id.startswith(("requirements/", "files/")) else EVIDENCE[finding.evidence]
+    )
+
+
+def preventing_pins(lead: Finding) -> list[str]:
+    """Lines for a requirements file, any one of which keeps a possible failure out."""
+    single = (fix.clauses[0] for fix in lead.fixes if len(fix.require) == 1)
+    pins = [
+        clause for clause in single if is_package(clause.subject) and not clause.absent and " or " not in clause.range
+    ]
+    return [clause.subject + clause.range for clause in sorted(pins, key=lambda pin: pin.subject not in lead.missing)]

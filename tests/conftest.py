@@ -1,0 +1,94 @@
+import io
+import json
+import os
+import sys
+import venv
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from compatcheck._cli import main
+
+ROOT = Path(__file__).parent.parent
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+os.environ.setdefault("COMPATCHECK_CACHE", str(ROOT / ".pytest_cache" / "compatcheck"))
+
+
+@dataclass
+class Result:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def json(self):
+        return json.loads(self.out)
+
+    @property
+    def ids(self):
+        """The ids of the findings in a JSON report."""
+        return [finding["id"] for finding in self.json["findings"]]
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Run the command line in this process, from an empty folder and with no environment active."""
+    monkeypatch.chdir(tmp_path)
+    for variable in ("VIRTUAL_ENV", "CONDA_PREFIX", "CONDA_DEFAULT_ENV", "PYTHONPATH"):
+        monkeypatch.delenv(variable, raising=False)
+
+    def run(*arguments, stdin=None):
+        data = stdin.encode() if isinstance(stdin, str) else stdin or b""
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data), encoding="utf-8"))
+        with pytest.raises(SystemExit) as ended:
+            main([str(argument) for argument in arguments])
+        return Result(ended.value.code or 0, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def make_environment(tmp_path_factory):
+    """A real virtual environment that holds only the metadata of these packages. Returns its interpreter."""
+
+    def make(packages=None, folder=None):
+        folder = folder or tmp_path_factory.mktemp("venv")
+        venv.create(folder, symlinks=os.name != "nt")
+        python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+        for name, version in (packages or {}).items():
+            install(python, name, version)
+        return python
+
+    return make
+
+
+@pytest.fixture
+def shared():
+    """Third-party cases that the project may not hold."""
+    folder = ROOT.parent / "shared"
+    if not folder.is_dir():
+        pytest.skip("needs ../shared")
+    return folder
+
+
+def site_packages(python):
+    return next(python.parent.parent.glob("**/site-packages"))
+
+
+def install(python, name, version, requires=(), files=None):
+    """Write a distribution as an installer would. `files` maps paths to their text. Returns its metadata folder."""
+    folder = site_packages(python) / f"{name.replace('-', '_')}-{version}.dist-info"
+    folder.mkdir()
+    headers = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+    (folder / "METADATA").write_text("\n".join([*headers, *(f"Requires-Dist: {text}" for text in requires), ""]))
+    rows = []
+    for path, text in (files or {}).items():
+        (folder.parent / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder.parent / path).write_text(text)
+        rows.append(f"{path},sha256={text.encode().hex()},{len(text)}\n")
+    (folder / "RECORD").write_text("".join(rows))
+    return folder
