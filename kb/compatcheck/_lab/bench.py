@@ -11,22 +11,19 @@ import os
 import re
 import shutil
 import time
-import tomllib
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from filelock import FileLock, Timeout
-from packaging.requirements import Requirement
 
-from compatcheck._clause import normalize
 from compatcheck._facts import Fact, Facts
 from compatcheck._lab.budget import keep_within_budget, note_sizes
-from compatcheck._lab.tools import TIMED_OUT, execute, find_python, lab_folder, uv, write_whole
+from compatcheck._lab.resolve import resolve, wheels_only
+from compatcheck._lab.tools import TIMED_OUT, execute, find_python, lab_folder, settings, uv, write_whole
 from compatcheck._pins import by_name
-from compatcheck._store.locate import bundled
 
 SCRIPT_SECONDS = 300
 
@@ -55,11 +52,6 @@ class Trial:
         return (raised or lines or [""])[-1][:300]
 
 
-@cache
-def _settings() -> dict[str, Any]:
-    return tomllib.loads((bundled() / "data" / "lab.toml").read_text(encoding="utf-8"))
-
-
 def run_trial(pins: Sequence[str], script: str, as_of: datetime.date | None = None) -> Trial:
     """Run a script under pins, which include one such as `python==3.11`; of two pins on a name the later counts.
 
@@ -71,17 +63,16 @@ def run_trial(pins: Sequence[str], script: str, as_of: datetime.date | None = No
     interpreter = find_python(python)
     if not interpreter:
         return Trial("not-installed", python, f"Python {python} is not on this machine")
+    resolution = resolve([pin for pin in wanted.values() if not pin.endswith(" absent")], interpreter, as_of)
+    if resolution.error:
+        return Trial("not-installed", python, resolution.error)
+    frozen = {n: line for n, line in by_name(resolution.lines).items() if not wanted.get(n, "").endswith(" absent")}
+    key = hashlib.sha256(json.dumps([python, sorted(frozen.values()), script]).encode()).hexdigest()
+    saved = lab_folder() / "trials" / f"{key}.json"
+    if saved.is_file():
+        return Trial(**json.loads(saved.read_text(encoding="utf-8")))
+    versions = {name: line.partition("==")[2] for name, line in frozen.items()}
     with _slot() as folder:
-        status, output = _resolve(wanted, interpreter, as_of, folder)
-        if status:
-            return Trial("not-installed", python, output)
-        lines = [line for line in (folder / "resolved.txt").read_text().splitlines() if line.strip()]
-        frozen = {name: line for name, line in by_name(lines).items() if not wanted.get(name, "").endswith(" absent")}
-        key = hashlib.sha256(json.dumps([python, sorted(frozen.values()), script]).encode()).hexdigest()
-        saved = lab_folder() / "trials" / f"{key}.json"
-        if saved.is_file():
-            return Trial(**json.loads(saved.read_text(encoding="utf-8")))
-        versions = {name: line.partition("==")[2] for name, line in frozen.items()}
         status, output = _install(list(frozen.values()), interpreter, folder)
         if status:
             return Trial("not-installed", python, output, versions)
@@ -115,35 +106,16 @@ def _slot() -> Iterator[Path]:
         lock.release()
 
 
-def _wheels_only() -> list[str]:
-    return ["--only-binary", ",".join(_settings()["wheels_only"])]
-
-
-def _resolve(wanted: dict[str, str], interpreter: str, as_of: datetime.date | None, folder: Path) -> tuple[int, str]:
-    """Pins win over the date, and then over declared bounds: users get past those by installing in two steps."""
-    pins = [pin for pin in wanted.values() if not pin.endswith(" absent")]
-    listed = folder / "pins.txt"
-    listed.write_text("\n".join(pins))
-    dated = [f"--exclude-newer={as_of}"] if as_of else []
-    dated += [
-        f"--exclude-newer-package={normalize(r.name)}=false" for r in map(Requirement, pins) if as_of and r.specifier
-    ]
-    command = ["pip", "compile", "-q", "--no-header", "--no-annotate", "--python", interpreter, *_wheels_only()]
-    forced = ["--override", str(listed)]
-    for options in [dated, [], dated + forced, forced] if as_of else [[], forced]:
-        status, output = uv(*command, *options, listed, "-o", folder / "resolved.txt", timeout=300)
-        if status in (0, TIMED_OUT):
-            break
-    return status, output
-
-
 def _install(frozen: list[str], interpreter: str, folder: Path) -> tuple[int, str]:
     with FileLock(lab_folder() / "budget.lock"):
         keep_within_budget()
     environment = folder / "venv"
     status, output = uv("venv", "-q", "--no-project", "--python", interpreter, environment)
     if status == 0 and frozen:
-        status, output = uv("pip", "install", "--no-deps", "--python", environment, *_wheels_only(), *frozen)
+        command = ["pip", "install", "--no-deps", "--python", str(environment), *wheels_only(), *frozen]
+        status, output = uv(*command, "--offline")  # half the cost, when every wheel is in the cache
+        if status:
+            status, output = uv(*command)
         note_sizes(environment)
     return status, output
 
@@ -160,7 +132,7 @@ def _run(script: str, folder: Path) -> tuple[int, str]:
     project = folder / "project"
     (project / "reproducer.py").write_text(script, encoding="utf-8")
     variables = {
-        **_settings()["environment"],
+        **settings()["environment"],
         "PATH": os.pathsep.join([str(folder / "venv/bin"), os.defpath]),
         "HOME": str(project),
         "TMPDIR": str(project),

@@ -18,11 +18,12 @@ def note_sizes(environment: Path) -> None:
     """Enter each installed distribution's size in the ledger, which is far quicker than measuring the cache."""
     for record in environment.glob("lib/*/site-packages/*.dist-info/RECORD"):
         name, _, version = record.parent.name.removesuffix(".dist-info").partition("-")
-        rows = list(csv.reader(record.read_text(encoding="utf-8", errors="replace").splitlines()))
+        listing = record.read_text(encoding="utf-8", errors="replace")
         python = record.parent.parent.parent.name
-        compiled = any(row and ".cpython-" in row[0] and row[0].endswith(".so") for row in rows)
+        compiled = "-gnu.so," in listing or "-darwin.so," in listing
         entry = lab_folder() / "sizes" / normalize(name) / (f"{version}-{python}" if compiled else version)
         if not entry.exists():
+            rows = csv.reader(listing.splitlines())
             write_whole(entry, str(sum(int(row[2]) for row in rows if len(row) == 3 and row[2].isdigit())))
 
 
@@ -41,5 +42,4 @@ def keep_within_budget() -> None:
         if uv("cache", "clean", name)[0] == 0:
             shutil.rmtree(ledger / name, ignore_errors=True)
             del sizes[name]
-    # Bytecode is kept by inode, and the inodes just freed will be used again.
     shutil.rmtree(lab_folder() / "bytecode", ignore_errors=True)

@@ -11,14 +11,16 @@ import signal
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
 from compatcheck._errors import CompatcheckError
-from compatcheck._store.locate import cache_folder
+from compatcheck._store.locate import bundled, cache_folder
 
 TIMED_OUT = 124
 _OUTPUT_LIMIT = 40_000
@@ -27,6 +29,11 @@ _MINORS = range(6, 16)
 
 def lab_folder() -> Path:
     return cache_folder() / "lab"
+
+
+@cache
+def settings() -> dict[str, Any]:
+    return tomllib.loads((bundled() / "data" / "lab.toml").read_text(encoding="utf-8"))
 
 
 def execute(
