@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from typing import Literal
 
 from packaging.ranges import VersionRange
@@ -53,6 +55,11 @@ class Fact:
         if specifiers.startswith("==") and not set(specifiers) & set(",*"):
             return cls.exact(subject, specifiers.lstrip("= "))
         return cls(normalize(subject), specifiers or "any version", version_range(specifiers))
+
+    @classmethod
+    def series(cls, subject: str, prefix: str) -> Fact:
+        """Some release that begins with these numbers, as "Python 3.11" or "torch 1.9" is meant."""
+        return cls(normalize(subject), prefix, version_range(f"=={prefix}.*"))
 
     @classmethod
     def named(cls, subject: str, word: str) -> Fact:
@@ -110,6 +117,15 @@ def _before(final: Version) -> Version:
     while numbers and not numbers[-1]:
         numbers.pop()
     return Version(".".join(map(str, [*numbers[:-1], numbers[-1] - 1, 9999]))) if numbers else final
+
+
+def any_of(facts: Sequence[Fact]) -> Fact:
+    """One subject that is in one of several states."""
+    distinct = list({fact.text: fact for fact in facts}.values())
+    if len(distinct) == 1:
+        return facts[0]
+    versions = reduce(or_, (fact.versions for fact in distinct))
+    return replace(facts[0], text=" or ".join(fact.text for fact in distinct), versions=versions, version=None)
 
 
 def all_of(truths: Iterable[Truth]) -> Truth:

@@ -10,6 +10,9 @@ from compatcheck._errors import InputError
 from compatcheck._report import VERDICTS, Verdict
 from compatcheck._text import read_text_file
 
+_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pixi.lock", "Pipfile.lock", "pylock.toml", "conda-lock.yml")
+_LISTS = ("requirements.txt", "environment.yml", "environment.yaml", "pyproject.toml")
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -28,6 +31,14 @@ def project_folders() -> Iterator[Path]:
         yield folder
         if (folder / ".git").exists():
             return
+
+
+def find_lockfile(folder: Path | None = None, *, lists_too: bool = False) -> Path | None:
+    """The lockfile in a folder, or the current project's. A dependency list counts where there is none."""
+    names = _LOCKS + _LISTS if lists_too else _LOCKS
+    paths = (place / name for place in ([folder] if folder else project_folders()) for name in names)
+    found = next((path for path in paths if path.is_file()), None)
+    return found.relative_to(Path.cwd()) if found and found.parent == Path.cwd() else found
 
 
 def read_settings() -> Settings:

@@ -29,3 +29,11 @@ Lock = Annotated[Path | None, typer.Option(metavar="FILE", help="A lockfile or d
 Folder = Annotated[
     Path | None, typer.Option("--data", metavar="DIR", help="The data folder to work on. Default: the bundled one.")
 ]
+PythonVersion = Annotated[str | None, typer.Option(metavar="X.Y", help="Select packages for this Python.")]
+Platform = Annotated[
+    str | None,
+    typer.Option(metavar="NAME", help="Select packages for linux (default), macos, windows or linux-aarch64."),
+]
+Extra = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Also select this extra. Repeatable.")]
+Group = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Also select this group. Repeatable.")]
+Environment = Annotated[str | None, typer.Option(metavar="NAME", help="Select this environment of a pixi.lock.")]

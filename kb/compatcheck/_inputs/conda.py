@@ -28,7 +28,7 @@ def conda_facts(name: str, version: str, build: str, aliases: Aliases, known: Se
 def _facts(fact: Fact, name: str, build: str, aliases: Aliases, known: Sequence[str] = ()) -> list[Fact]:
     name = name.lower()
     native = name == "python_abi" or (build and "py" not in build and _NATIVE.match(name))
-    names = known or filter(None, [aliases.conda.get(name, "" if native else name)])
+    names = known or filter(None, [aliases.conda.get(normalize(name), "" if native else name)])
     facts = [replace(fact, subject=normalize(subject), conda=True) for subject in names]
     if any(fact.subject == "torch" for fact in facts):
         facts.append(_torch_build(build))

@@ -5,12 +5,10 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
-from operator import or_
 from pathlib import Path
 
 from compatcheck._aliases import Aliases
-from compatcheck._facts import Distribution, Fact, Facts, Installation, Tool
+from compatcheck._facts import Distribution, Fact, Facts, Installation, Tool, any_of
 from compatcheck._inputs.conda import conda_facts, split_archive
 from compatcheck._inputs.interpreter import Interpreter, choose, probe
 from compatcheck._inputs.metadata import distributions_in, read_metadata_file
@@ -54,10 +52,8 @@ def _loaded(copies: list[Distribution]) -> list[Distribution]:
 
 
 def _fact(candidates: list[Distribution]) -> Fact:
-    facts = [Fact.exact(candidate.name, candidate.version) for candidate in reversed(candidates)]
-    if len(facts) == 1:
-        return replace(facts[0], conda=True) if candidates[0].installer == "conda" else facts[0]
-    return Fact(facts[0].subject, " or ".join(fact.text for fact in facts), reduce(or_, (f.versions for f in facts)))
+    fact = any_of([Fact.exact(candidate.name, candidate.version) for candidate in reversed(candidates)])
+    return replace(fact, conda=True) if candidates[0].installer == "conda" else fact
 
 
 def _notes(copies: list[Distribution]) -> Iterator[str]:

@@ -104,4 +104,7 @@ def open_index(data: Iterable[str | os.PathLike[str]] = ()) -> Index:
         base = connect(shipped) if shipped.is_file() else open_folder(bundled() / "data")
     except sqlite3.Error as error:
         raise DataError(f"{shipped}: damaged ({error}); reinstall compatcheck") from None
+    if os.environ.get("COMPATCHECK_RECORDS") == "off":
+        # For maintainers who measure what works with no curated record: a temporary table hides the real one.
+        base.execute("CREATE TEMP TABLE entry AS SELECT * FROM main.entry WHERE 0")
     return Index([base, *(open_folder(Path(folder)) for folder in data)])

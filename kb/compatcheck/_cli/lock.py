@@ -1,0 +1,45 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from compatcheck._cli.options import (
+    Assume,
+    Data,
+    Environment,
+    Extra,
+    FailOn,
+    Group,
+    Ignore,
+    Keep,
+    Platform,
+    PythonVersion,
+)
+
+
+def command(
+    file: Annotated[Path | None, typer.Argument(help="The file, or its folder. Default: the project's.")] = None,
+    python_version: PythonVersion = None,
+    platform: Platform = None,
+    extra: Extra = None,
+    group: Group = None,
+    environment: Environment = None,
+    output: Annotated[
+        Literal["text", "json", "markdown", "sarif"], typer.Option("--format", help="How to print the result.")
+    ] = "text",
+    assume: Assume = None,
+    ignore: Ignore = None,
+    fail_on: FailOn = None,
+    keep: Keep = None,
+    data: Data = None,
+) -> None:
+    """Check a lockfile or dependency list."""
+    from compatcheck._check import check_facts
+    from compatcheck._cli.checking import Checking
+    from compatcheck._inputs.lockfiles import Selection, read_lockfile
+
+    run = Checking(output, assume, ignore, fail_on, data, keep)
+    selection = Selection(python_version, platform, extra or (), group or (), environment)
+    run.finish(check_facts(run.assuming(read_lockfile(file, run.index, selection)), run.index))

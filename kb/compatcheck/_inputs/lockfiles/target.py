@@ -1,0 +1,201 @@
+"""What to select from a file (Python, platform, extras, groups), and what had to be assumed."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
+from packaging.version import Version
+
+from compatcheck._aliases import Aliases
+from compatcheck._clause import normalize
+from compatcheck._errors import InputError
+from compatcheck._facts import Fact, Tool
+from compatcheck._inputs.lockfiles.source import Source
+
+# Tried in this order where a file allows several.
+_USUAL_PYTHONS = ("3.12", "3.11", "3.13", "3.10", "3.14", "3.9", "3.8", "3.7", "3.6", "3.15")
+_EXTRA = re.compile(r"""\bextra\s*(==|!=)\s*("[^"]*"|'[^']*')""")
+
+
+@dataclass(frozen=True)
+class _Platform:
+    os: str
+    arch: str
+    subdir: str
+    sys_platform: str
+    system: str
+    machine: str
+    release: str
+
+
+_PLATFORMS = (
+    _Platform("linux", "x86_64", "linux-64", "linux", "Linux", "x86_64", "6.8.0"),
+    _Platform("linux", "aarch64", "linux-aarch64", "linux", "Linux", "aarch64", "6.8.0"),
+    _Platform("macos", "aarch64", "osx-arm64", "darwin", "Darwin", "arm64", "24.0.0"),
+    _Platform("macos", "x86_64", "osx-64", "darwin", "Darwin", "x86_64", "24.0.0"),
+    _Platform("windows", "x86_64", "win-64", "win32", "Windows", "AMD64", "11"),
+    _Platform("windows", "aarch64", "win-arm64", "win32", "Windows", "ARM64", "11"),
+)
+
+
+@dataclass(frozen=True)
+class Selection:
+    """What the user asked for."""
+
+    python: str | None = None
+    platform: str | None = None
+    extras: Sequence[str] = ()
+    groups: Sequence[str] = ()
+    environment: str | None = None
+
+
+@dataclass(frozen=True)
+class Listing:
+    """What a reader found. In a `complete` listing, a package that is not named is absent."""
+
+    kind: str
+    facts: Sequence[Fact]
+    complete: bool = False
+    tool: Tool = "pip"
+    notes: Sequence[str] = ()
+
+
+def _platform(name: str) -> _Platform:
+    for platform in _PLATFORMS:
+        systems = (platform.os, platform.sys_platform)
+        long_names = (f"{system}-{arch}" for system in systems for arch in (platform.arch, platform.machine.lower()))
+        if name.lower() in (platform.subdir, *systems, *long_names):
+            return platform
+    known = ", ".join(f"{platform.os}-{platform.arch}" for platform in _PLATFORMS)
+    raise InputError(f"--platform {name}: choose linux, macos or windows, or one of {known}")
+
+
+def _python(text: str) -> Fact | None:
+    if not re.fullmatch(r"[23]\.\d{1,2}(\.\d{1,3})?", text):
+        return None
+    return Fact.exact("python", text) if text.count(".") == 2 else Fact.series("python", text)
+
+
+class Target:
+    """The selection as one file is read. It notes which choices mattered, to report those that were assumed."""
+
+    def __init__(self, selection: Selection, source: Source, aliases: Aliases) -> None:
+        self.source, self.aliases, self._selection = source, aliases, selection
+        self.extras = frozenset(map(normalize, selection.extras))
+        self.groups = frozenset(map(normalize, selection.groups))
+        self._platform = _platform(selection.platform or "linux")
+        self._python = _python(selection.python) if selection.python else None
+        if selection.python and not self._python:
+            raise InputError(f"--python-version {selection.python}: write a version such as 3.11")
+        self._mattered: set[str] = set()
+        self._notes: list[str] = []
+        self._answers: dict[tuple[object, ...], bool] = {}
+        if not self._python and (pinned := source.beside(".python-version")):
+            self._python = _python(pinned.text.strip())
+            self._notes += [f"Took Python {self._python.text} from {pinned.path}."] if self._python else []
+
+    def __str__(self) -> str:
+        return f"Python {self.python.major}.{self.python.minor} on {self._platform.os}-{self._platform.arch}"
+
+    def allow_python(self, allowed: Fact) -> None:
+        """Take in what the file says of Python. Call it before any marker is evaluated."""
+        if self._python and self._python.versions.is_disjoint(allowed.versions):
+            raise self.source.error(f"is for Python {allowed.text}, not {self._python.text}; see --python-version")
+        if not self._python or allowed.versions.is_subset(self._python.versions):
+            self._python = allowed
+
+    @property
+    def python(self) -> Version:
+        """The Python that markers are evaluated for: the newest patch of a usual release that is allowed."""
+        if self._python and self._python.version:
+            return self._python.version
+        candidates = (Version(f"{minor}.{patch}") for minor in _USUAL_PYTHONS for patch in (99, *range(30, -1, -1)))
+        return next((v for v in candidates if not self._python or v in self._python.versions), Version("2.7.18"))
+
+    def applies(self, marker: str | None, extras: Collection[str] = (), groups: Collection[str] = ()) -> bool:
+        """Several extras can be on at once, so `extra == 'x'` is evaluated as `'x' in extras`."""
+        if not marker:
+            return True
+        key = (marker, frozenset(extras), frozenset(groups))
+        if key not in self._answers:
+            self._mattered |= {word for word in ("python_", "platform", "os_name") if word in marker}
+            text = _EXTRA.sub(lambda found: f"{found[2]} {'in' if found[1] == '==' else 'not in'} extras", marker)
+            values = {**self._marker_values(), "extras": frozenset(extras), "dependency_groups": frozenset(groups)}
+            try:
+                self._answers[key] = Marker(text).evaluate(values, "lock_file")  # type: ignore[arg-type]
+            except (InvalidMarker, UndefinedComparison, UndefinedEnvironmentName, RecursionError):
+                raise self.source.error(f"cannot evaluate the marker {marker[:100]!r}") from None
+        return self._answers[key]
+
+    def runs_on(self, python: Fact) -> bool:
+        self._mattered.add("python_")
+        return self.python in python.versions
+
+    def _marker_values(self) -> Mapping[str, str]:
+        python, platform = self.python, self._platform
+        return {
+            "implementation_name": "cpython",
+            "implementation_version": str(python),
+            "os_name": "nt" if platform.os == "windows" else "posix",
+            "platform_machine": platform.machine,
+            "platform_python_implementation": "CPython",
+            "platform_release": platform.release,
+            "platform_system": platform.system,
+            "platform_version": "",
+            "python_full_version": str(python),
+            "python_version": f"{python.major}.{python.minor}",
+            "sys_platform": platform.sys_platform,
+        }
+
+    def subdir(self, offered: Collection[str]) -> str:
+        """Conda's name for the platform. A file that lacks the default one is read for one that it has."""
+        self._mattered.add("platform")
+        if not self._selection.platform:
+            self._platform = next((known for known in _PLATFORMS if known.subdir in offered), self._platform)
+        if self._platform.subdir not in offered:
+            raise self.source.error(f"has no {self._platform.subdir}; give --platform one of {', '.join(offered)}")
+        return self._platform.subdir
+
+    def offer(self, option: str, offered: Collection[str]) -> None:
+        """Take in the file's extras, groups or environments: refuse a choice not among them, and note those left."""
+        self._mattered.add(option)
+        chosen = {"extra": self.extras, "group": self.groups, "environment": {self.environment}}[option]
+        offered = sorted({normalize(name) for name in offered})
+        for name in sorted(chosen - set(offered)):
+            hint = f"give --{option} one of {', '.join(offered)}" if offered else "it has none"
+            raise self.source.error(f"has no {option} {name!r}; {hint}")
+        if left := [name for name in offered if name not in {*chosen, "default", "main"}]:
+            taken = f"Read the {option} {', '.join(sorted(chosen))}" if chosen else f"Read no {option}"
+            self._notes.append(f"{taken}; --{option} selects {', '.join(left[:12])}{', ...' * (len(left) > 12)}.")
+
+    @property
+    def environment(self) -> str:
+        return normalize(self._selection.environment or "default")
+
+    def refuse_unused(self, kind: str) -> None:
+        asked = {"extra": self.extras, "group": self.groups, "environment": self._selection.environment}
+        for option in (option for option, value in asked.items() if value and option not in self._mattered):
+            raise self.source.error(f"--{option} does not apply to this {kind}")
+
+    @property
+    def _platform_mattered(self) -> bool:
+        return bool(self._mattered & {"platform", "os_name"})
+
+    def facts(self) -> Iterator[Fact]:
+        """A Python or platform that was only assumed is no fact, unless the selection hangs on the platform."""
+        if self._python:
+            yield self._python
+        if self._selection.platform or self._platform_mattered:
+            yield from (Fact.named("host:os", self._platform.os), Fact.named("host:arch", self._platform.arch))
+
+    def assumptions(self) -> Iterator[str]:
+        python = f"{self.python.major}.{self.python.minor}"
+        settled = self._python and self._python.versions.is_subset(Fact.series("python", python).versions)
+        if "python_" in self._mattered and not settled:
+            yield f"Assumed Python {python} to select packages; --python-version changes that."
+        if self._platform_mattered and not self._selection.platform:
+            yield f"Assumed {self._platform.os}-{self._platform.arch}; --platform changes that."
+        yield from self._notes
