@@ -17,6 +17,7 @@ command = typer.Typer(no_args_is_help=True, help="Prove records by running them 
 Pins = Annotated[list[str] | None, typer.Argument(metavar="PIN...", help="Requirements, such as numpy==2.0.0.")]
 Script = Annotated[str, typer.Option("--script", "-c", metavar="CODE", help="The Python code to run.")]
 PythonVersion = Annotated[str, typer.Option(metavar="X.Y", help="The Python to run it with.")]
+Shard = Annotated[str, typer.Option(metavar="I/N", help="Take every Nth, starting with the Ith.")]
 AsOf = Annotated[
     datetime.datetime | None,
     typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Resolve what is not pinned as it stood on this day."),
@@ -35,12 +36,19 @@ def _progress(message: str) -> None:
     print(f"  {message}", file=sys.stderr, flush=True)
 
 
+def _share(shard: str) -> slice:
+    share = re.fullmatch(r"([1-9]\d{0,5})/(\d{1,6})", shard)
+    if not share or int(share[1]) > int(share[2]):
+        raise InputError(f"--shard {shard}: write I/N with I from 1 to N, such as 2/8")
+    return slice(int(share[1]) - 1, None, int(share[2]))
+
+
 @command.command()
 def verify(
     ids: Annotated[list[str] | None, typer.Argument(metavar="ID...", help="Ids or patterns. Default: all.")] = None,
     data: Folder = None,
     again: Annotated[bool, typer.Option("--again", help="Also run records whose receipt still counts.")] = False,
-    shard: Annotated[str, typer.Option(metavar="I/N", help="Take every Nth record, starting with the Ith.")] = "1/1",
+    shard: Shard = "1/1",
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print results only, not each run.")] = False,
 ) -> None:
     """Run reproducers and write a receipt for each record that behaves as written.
@@ -56,9 +64,7 @@ def verify(
     from compatcheck._store.locate import bundled
     from compatcheck._store.read import open_index
 
-    share = re.fullmatch(r"([1-9]\d*)/(\d+)", shard)
-    if not share or int(share[1]) > int(share[2]):
-        raise InputError(f"--shard {shard}: write I/N with I from 1 to N, such as 2/8")
+    share = _share(shard)
     folder: Path = data or bundled() / "data"
     contents = load_folder(folder)
     if contents.problems:
@@ -69,7 +75,7 @@ def verify(
             raise InputError(f"no record in {folder} matches {pattern!r}")
     chosen = [record for record in contents.records if any(fnmatch(record.id, pattern) for pattern in ids or ["*"])]
     statuses = set()
-    for record in chosen[int(share[1]) - 1 :: int(share[2])]:
+    for record in chosen[share]:
         if not record.reproducer or record.withdrawn or (record.id in contents.receipts and not again):
             continue
         verification = Verification(record, record.reproducer, aliases, (lambda _: None) if quiet else _progress)
@@ -126,3 +132,36 @@ def bisect(
     if found.untried:
         _progress(f"could not run: {', '.join(map(str, found.untried))}")
     print(f"{within.subject} {found.range}")
+
+
+@command.command()
+def discover(
+    names: Annotated[list[str] | None, typer.Argument(metavar="PACKAGE...", help="Default: the whole survey.")] = None,
+    out: Annotated[Path, typer.Option(metavar="DIR", help="Where drafts, receipts and logs go.")] = Path("drafts"),
+    survey: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: the bundled discover.toml.")] = None,
+    shard: Shard = "1/1",
+) -> None:
+    """Run past releases of popular packages with newer libraries, and draft a record for each new failure."""
+    from compatcheck._clause import normalize
+    from compatcheck._lab.discover import Discovery
+    from compatcheck._lab.survey import read_survey
+    from compatcheck._record import Record
+    from compatcheck._store.load import load_folder
+    from compatcheck._store.locate import bundled
+    from compatcheck._store.read import open_index
+
+    share = _share(shard)
+    path = survey or bundled() / "data" / "discover.toml"
+    listed = read_survey(path)
+    targets = {normalize(name): target for name, target in listed.packages.items()}
+    chosen = list(map(normalize, names or targets))
+    if unlisted := [name for name in chosen if name not in targets]:
+        raise InputError(f"{path} does not list {', '.join(unlisted)}; add a table under [packages]")
+    (out / "records").mkdir(parents=True, exist_ok=True)
+    index = open_index()
+    records = [entry for entry in index.entries() if isinstance(entry, Record)]
+    for name in chosen[share]:
+        _progress(name)
+        search = Discovery(name, targets[name], listed, index.aliases, lambda: records + load_folder(out).records, out)
+        for line in search.run():
+            print(name, line, flush=True)

@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import contextlib
 import datetime
 import hashlib
-import itertools
 import json
 import os
 import re
 import shutil
-import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Literal
 
-from filelock import FileLock, Timeout
+from filelock import FileLock
 
 from compatcheck._facts import Fact, Facts
 from compatcheck._lab.budget import keep_within_budget, note_sizes
 from compatcheck._lab.resolve import resolve, wheels_only
+from compatcheck._lab.slots import slot
 from compatcheck._lab.tools import TIMED_OUT, execute, find_python, lab_folder, settings, uv, write_whole
 from compatcheck._pins import by_name
 
@@ -72,7 +70,7 @@ def run_trial(pins: Sequence[str], script: str, as_of: datetime.date | None = No
     if saved.is_file():
         return Trial(**json.loads(saved.read_text(encoding="utf-8")))
     versions = {name: line.partition("==")[2] for name, line in frozen.items()}
-    with _slot() as folder:
+    with slot() as folder:
         status, output = _install(list(frozen.values()), interpreter, folder)
         if status:
             return Trial("not-installed", python, output, versions)
@@ -82,28 +80,6 @@ def run_trial(pins: Sequence[str], script: str, as_of: datetime.date | None = No
     if outcome != "timed-out":
         write_whole(saved, json.dumps(asdict(trial)))
     return trial
-
-
-@contextlib.contextmanager
-def _slot() -> Iterator[Path]:
-    """An empty folder of one's own. All labs on a machine share a few, so that they do not starve each other."""
-    slots = lab_folder() / "slots"
-    slots.mkdir(parents=True, exist_ok=True)
-    with FileLock(slots / "queue.lock"):
-        for number in itertools.cycle(range((os.cpu_count() or 1) + 1)):
-            lock = FileLock(slots / f"{number}.lock")
-            with contextlib.suppress(Timeout):
-                lock.acquire(blocking=False)
-                break
-            time.sleep(0.03)
-    folder = slots / str(number)
-    try:
-        shutil.rmtree(folder, ignore_errors=True)  # left by a run that was killed
-        (folder / "project").mkdir(parents=True)
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-        lock.release()
 
 
 def _install(frozen: list[str], interpreter: str, folder: Path) -> tuple[int, str]:
@@ -136,6 +112,7 @@ def _run(script: str, folder: Path) -> tuple[int, str]:
         "PATH": os.pathsep.join([str(folder / "venv/bin"), os.defpath]),
         "HOME": str(project),
         "TMPDIR": str(project),
+        "MPLCONFIGDIR": str(lab_folder() / "fonts"),  # listing the fonts anew would double the cost of a plot
         "LANG": "C.UTF-8",
         "COMPATCHECK_UNSHARED": "1" if _without_network() else "",
     }

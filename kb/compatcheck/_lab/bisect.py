@@ -23,12 +23,22 @@ class Boundary:
     @property
     def range(self) -> str:
         """The failing side, in as few digits as say it: `>=2.1` for 2.1.0."""
-        edge = str(self.after).removesuffix(".0") if len(self.after.release) > 2 else str(self.after)
-        return f"{'>=' if self.fails_after else '<'}{edge}"
+        return f"{'>=' if self.fails_after else '<'}{self._edge}"
+
+    @property
+    def other_range(self) -> str:
+        return f"{'<' if self.fails_after else '>='}{self._edge}"
+
+    @property
+    def _edge(self) -> str:
+        return str(self.after).removesuffix(".0") if len(self.after.release) > 2 else str(self.after)
 
 
-def bisect(versions: Sequence[Version], fails: Callable[[Version], Truth]) -> Boundary:
-    """`fails` answers None for a release that cannot be run; the search steps over those."""
+def bisect(versions: Sequence[Version], fails: Callable[[Version], Truth], hints: Sequence[Version] = ()) -> Boundary:
+    """`fails` answers None for a release that cannot be run; the search steps over those.
+
+    `hints` are releases that may have brought the change. They are tried first, and prove nothing by themselves.
+    """
     left = list(versions)
 
     def end(position: int) -> bool:
@@ -42,7 +52,7 @@ def bisect(versions: Sequence[Version], fails: Callable[[Version], Truth]) -> Bo
     if first == last:
         raise CompatcheckError(f"{left[0]} and {left[-1]} both {'fail' if first else 'pass'}; widen the range")
     while len(left) > 2:
-        middle = _likeliest_edge(left)
+        middle = _likeliest_edge(left, hints)
         answer = fails(left[middle])
         if answer is None:
             del left[middle]
@@ -51,8 +61,10 @@ def bisect(versions: Sequence[Version], fails: Callable[[Version], Truth]) -> Bo
     return Boundary(left[0], left[1], last, tuple(version for version in versions if left[0] < version < left[1]))
 
 
-def _likeliest_edge(left: list[Version]) -> int:
+def _likeliest_edge(left: list[Version], hints: Sequence[Version]) -> int:
     """Most changes come with a minor release: halve those first, then try the last patch before the change."""
+    if hinted := [n for n in range(1, len(left)) if any(left[n - 1] < hint <= left[n] for hint in hints)]:
+        return min(hinted[0], len(left) - 2)
     starts = [n for n in range(1, len(left) - 1) if left[n].release[:2] != left[n - 1].release[:2]]
     if starts:
         return starts[len(starts) // 2]

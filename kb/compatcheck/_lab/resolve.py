@@ -6,7 +6,6 @@ import datetime
 import hashlib
 import json
 import tempfile
-import tomllib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,13 +25,10 @@ class Resolution:
     forced: bool = False
     error: str = ""
 
-
-@dataclass(frozen=True)
-class Release:
-    """`day` is None where the registry gives no upload times."""
-
-    version: Version
-    day: datetime.date | None
+    @property
+    def is_declared(self) -> bool:
+        """True if an installer would build this environment in one step."""
+        return not (self.forced or self.error)
 
 
 def wheels_only() -> list[str]:
@@ -55,16 +51,10 @@ def resolve(pins: Sequence[str], interpreter: str, as_of: datetime.date | None) 
     return Resolution(error=output or f"uv ended with status {status}")
 
 
-def newest(requirement: str, interpreter: str, as_of: datetime.date | None = None) -> Release | None:
-    """The release that a requirement selects, whatever its own dependencies are."""
-    options = ["--no-deps", "--format=pylock.toml", *([f"--exclude-newer={as_of}"] if as_of else [])]
-    status, output = _compile([requirement], interpreter, options)
-    if status:
-        return None
-    (package,) = tomllib.loads(output)["packages"]
-    files = [*package.get("wheels", []), package.get("sdist", {})]
-    days = [file["upload-time"].date() for file in files if "upload-time" in file]
-    return Release(Version(package["version"]), min(days, default=None))
+def newest(name: str, interpreter: str, as_of: datetime.date) -> Version | None:
+    """The release of a package that was the newest on a day, whatever its own dependencies are."""
+    status, output = _compile([name], interpreter, ["--no-deps", f"--exclude-newer={as_of}"])
+    return None if status else Version(output.strip().partition("==")[2])
 
 
 def _compile(pins: Sequence[str], interpreter: str, options: list[str], forced: bool = False) -> tuple[int, str]:
@@ -78,7 +68,7 @@ def _compile(pins: Sequence[str], interpreter: str, options: list[str], forced: 
     with tempfile.TemporaryDirectory() as folder:
         listed = Path(folder, "pins.txt")
         listed.write_text("\n".join(pins), encoding="utf-8")
-        result = Path(folder, "pylock.toml" if "--format=pylock.toml" in options else "resolved.txt")
+        result = Path(folder, "resolved.txt")
         override = ["--override", str(listed)] if forced else []
         status, output = uv(*command, *wheels_only(), *override, listed, "-o", result, timeout=300)
         if status == 0:

@@ -1,0 +1,141 @@
+"""Turns an attributed failure into a draft record, by bisecting the library and then the package that it breaks."""
+
+from __future__ import annotations
+
+import datetime
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from packaging.version import Version
+
+from compatcheck._facts import Truth
+from compatcheck._lab.attribute import Setup, Unexplained, shows, signature_in, version_in
+from compatcheck._lab.bench import Trial
+from compatcheck._lab.bisect import Boundary, bisect
+from compatcheck._lab.tools import releases
+from compatcheck._pins import by_name
+from compatcheck._record import Fix, Record, Reproducer
+
+# A bisection that meets more releases than this which cannot be judged is given up.
+_UNJUDGED = 8
+
+
+@dataclass
+class Outline:
+    """`setup` fails and pins the `victim`; it passes once the `culprit` is as in `good`.
+
+    `spread` holds a few of the victim's releases, oldest first, between which its edges are looked for.
+    `known` records of the same error in other packages hint at the culprit's edge.
+    """
+
+    setup: Setup
+    good: Trial
+    victim: str
+    culprit: str
+    spread: Sequence[Version]
+    known: Sequence[Record]
+    signatures: list[str] = field(default_factory=list)
+    doubts: list[str] = field(default_factory=list)
+
+    def record(self, module: str, feature: str) -> Record:
+        """A failure without a `feature` is one at import."""
+        bad = self.setup.run()
+        self.signatures.append(signature_in(bad))
+        failing, working, condition, way_out = self._culprit_side(bad)
+        version = Version(bad.versions[self.victim])
+        upper, lower = (self._victim_edge(version, failing, working, later) for later in (True, False))
+        affected = ",".join(edge.range for edge in (lower, upper) if edge)
+        fixes = [f"{self.victim} {upper.other_range}"] if upper else []
+        fixes += [f"{self.culprit} {way_out}".strip()]
+        inside = upper.before if upper else version
+        also = by_name(self.setup.pins)
+        python = also.pop("python").partition("==")[2]
+        when = (f"{self.victim} {affected}".strip(), f"{self.culprit} {condition}")
+        passes = [(f"{self.victim}=={version}", working)]
+        return Record(
+            id=f"{self.victim}/{self.culprit}-{condition.replace('<', 'before-').removeprefix('>=')}",
+            title=f"{when[0]} {'fails' if feature else 'cannot be imported'} with {when[1]}",
+            cause=f"It ends with: {self.signatures[0]}",
+            stage="use" if feature else "import",
+            feature=feature,
+            when=when,
+            signatures=tuple(self.signatures),
+            context=(module,),
+            fixes=tuple(Fix(require=(fix,)) for fix in fixes),
+            added=datetime.date.today(),
+            reproducer=Reproducer(
+                python=python,
+                script=self.setup.script,
+                fails=((f"{self.victim}=={inside}", failing),),
+                passes=tuple(passes),
+                also=tuple(pin for name, pin in also.items() if name not in (self.victim, self.culprit)),
+                as_of=self.setup.as_of,
+            ),
+        )
+
+    def _culprit_side(self, bad: Trial) -> tuple[str, str, str, str]:
+        """The failing and the working pin at the culprit's edge, then the failing and the working range."""
+        name = self.culprit
+        known = {str(version_in(self.good, name)): False, version_in(bad, name): True}
+        if None in known:
+            return f"{name} absent", f"{name}=={version_in(self.good, name)}", "absent", ""
+        ends = {Version(str(text)): fails for text, fails in known.items()}
+
+        def fails(version: Version) -> Truth:
+            if version in ends:
+                return ends[version]
+            trial = self.setup.pinned(f"{name}=={version}").run()
+            return False if trial.outcome == "passes" else shows(trial, self.signatures) or None
+
+        alike = [clause for record in self.known if shows(bad, record.signatures) for clause in record.clauses]
+        hints = [edge for clause in alike if clause.subject == name for edge in clause.boundaries]
+        edge = self._bisect(name, min(ends), max(ends), fails, hints)
+        failing, working = (edge.after, edge.before) if edge.fails_after else (edge.before, edge.after)
+        return f"{name}=={failing}", f"{name}=={working}", edge.range, edge.other_range
+
+    def _victim_edge(self, start: Version, failing: str, working: str, later: bool) -> Boundary | None:
+        """Where the failure ends on one side of a release, or None if no release there is seen to work."""
+
+        def fails(version: Version) -> Truth:
+            if version == start:
+                return True
+            setup = self.setup.pinned(f"{self.victim}=={version}")
+            trial = setup.pinned(failing).run()
+            if trial.outcome == "passes" or shows(trial, self.signatures):
+                return trial.outcome == "fails"
+            # Another release may trip over the same change of the library in other words.
+            if trial.outcome == "fails" and setup.pinned(working).run().outcome == "passes":
+                self.signatures.append(signature_in(trial))
+                return True
+            return None
+
+        last = start
+        for stop in [version for version in self.spread if (version > start if later else version < start)]:
+            answer = fails(stop)
+            if answer is False:
+                return self._bisect(self.victim, min(last, stop), max(last, stop), fails)
+            if answer and not later:
+                return None
+            if answer:
+                last = stop
+            else:
+                self.doubts.append(f"{self.victim} {stop} could not be judged.")
+        return None
+
+    def _bisect(
+        self, name: str, first: Version, last: Version, fails: Callable[[Version], Truth], hints: Sequence[Version] = ()
+    ) -> Boundary:
+        unjudged = []
+
+        def within_patience(version: Version) -> Truth:
+            if (answer := fails(version)) is None:
+                unjudged.append(str(version))
+            if len(unjudged) > _UNJUDGED:
+                raise Unexplained(f"{self.culprit} is to blame, but {name} {', '.join(unjudged)} could not be judged")
+            return answer
+
+        between = [version for version in releases(name, self.setup.run().python) if first < version < last]
+        edge = bisect([first, *between, last], within_patience, hints)
+        if edge.untried:
+            self.doubts.append(f"{name} {', '.join(map(str, edge.untried))} could not be judged.")
+        return edge
