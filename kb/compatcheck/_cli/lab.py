@@ -48,6 +48,7 @@ def verify(
     ids: Annotated[list[str] | None, typer.Argument(metavar="ID...", help="Ids or patterns. Default: all.")] = None,
     data: Folder = None,
     again: Annotated[bool, typer.Option("--again", help="Also run records whose receipt still counts.")] = False,
+    open_ended: Annotated[bool, typer.Option("--open-ended", help="Only records with an open range.")] = False,
     shard: Shard = "1/1",
     quiet: Annotated[bool, typer.Option("--quiet", "-q", help="Print results only, not each run.")] = False,
 ) -> None:
@@ -58,7 +59,7 @@ def verify(
     from fnmatch import fnmatch
 
     from compatcheck._aliases import Aliases
-    from compatcheck._lab.verify import Verification, file_result
+    from compatcheck._lab.verify import Verification, file_result, is_open_ended
     from compatcheck._store.codec import adapter
     from compatcheck._store.load import load_folder
     from compatcheck._store.locate import bundled
@@ -66,6 +67,8 @@ def verify(
 
     share = _share(shard)
     folder: Path = data or bundled() / "data"
+    if not folder.is_dir():
+        raise InputError(f"--data {folder}: not a folder")
     contents = load_folder(folder)
     if contents.problems:
         raise DataError("\n".join(map(str, contents.problems)))
@@ -74,9 +77,10 @@ def verify(
         if not any(fnmatch(record.id, pattern) for record in contents.records):
             raise InputError(f"no record in {folder} matches {pattern!r}")
     chosen = [record for record in contents.records if any(fnmatch(record.id, pattern) for pattern in ids or ["*"])]
+    chosen = [r for r in chosen if r.reproducer and not r.withdrawn and (is_open_ended(r) or not open_ended)]
     statuses = set()
     for record in chosen[share]:
-        if not record.reproducer or record.withdrawn or (record.id in contents.receipts and not again):
+        if not record.reproducer or (record.id in contents.receipts and not again):
             continue
         verification = Verification(record, record.reproducer, aliases, (lambda _: None) if quiet else _progress)
         statuses.add(verification.run())

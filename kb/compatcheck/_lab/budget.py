@@ -9,6 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 from compatcheck._clause import normalize
+from compatcheck._errors import InputError
 from compatcheck._lab.tools import lab_folder, uv, write_whole
 
 DEFAULT_GIGABYTES = 20
@@ -29,7 +30,13 @@ def note_sizes(environment: Path) -> None:
 
 def keep_within_budget() -> None:
     """Past `COMPATCHECK_LAB_GB`, drop the largest packages from the cache until a fifth of the budget is free."""
-    budget = float(os.environ.get("COMPATCHECK_LAB_GB", DEFAULT_GIGABYTES)) * 1e9
+    written = os.environ.get("COMPATCHECK_LAB_GB") or DEFAULT_GIGABYTES
+    try:
+        budget = float(written) * 1e9
+    except ValueError:
+        raise InputError(f"COMPATCHECK_LAB_GB is {written!r}; give a number of gigabytes, such as 20") from None
+    for day in sorted((lab_folder() / "releases").glob("*"))[:-2]:  # a run that passes midnight still reads the last
+        shutil.rmtree(day, ignore_errors=True)
     ledger = lab_folder() / "sizes"
     sizes: Counter[str] = Counter()
     for entry in ledger.glob("*/[!.]*"):

@@ -105,7 +105,7 @@ class Discovery:
             setup = replace(setup, script=setup.script.partition("\n")[0])
         try:
             culprit, others = attribute(setup, good, self.name, self.survey.core, self.aliases)
-            outline = Outline(setup.pinned(*others), good, self.name, culprit, list(self._spread), known)
+            outline = Outline(setup, good, self.name, culprit, others, list(self._spread), known)
             record = outline.record(self.target.module, "" if at_import else self.target.feature)
         except Unexplained as error:
             return f"no draft for {signature_in(bad)!r}: {error}"

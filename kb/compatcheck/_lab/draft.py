@@ -38,4 +38,6 @@ def _inline(value: Any) -> str:
         return f"[{', '.join(map(_inline, value))}]"
     if isinstance(value, dict):
         return f"{{ {', '.join(f'{key} = {_inline(item)}' for key, item in value.items())} }}"
-    return tomli_w.dumps({"_": value}, multiline_strings=True).removeprefix("_ = ").removesuffix("\n")
+    if isinstance(value, str) and "\n" in value and "'''" not in value and value.replace("\n", "").isprintable():
+        return f"'''\n{value}'''"
+    return tomli_w.dumps({"_": value}).removeprefix("_ = ").removesuffix("\n")

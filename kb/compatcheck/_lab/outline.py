@@ -24,6 +24,7 @@ _UNJUDGED = 8
 class Outline:
     """`setup` fails and pins the `victim`; it passes once the `culprit` is as in `good`.
 
+    The `held` pins keep other failures out of the way, and are dropped for a later release that does without them.
     `spread` holds a few of the victim's releases, oldest first, between which its edges are looked for.
     `known` records of the same error in other packages hint at the culprit's edge.
     """
@@ -32,26 +33,32 @@ class Outline:
     good: Trial
     victim: str
     culprit: str
+    held: Sequence[str]
     spread: Sequence[Version]
     known: Sequence[Record]
     signatures: list[str] = field(default_factory=list)
+    passes: dict[Version, tuple[str, ...]] = field(default_factory=dict)
+    latest: Version | None = None
     doubts: list[str] = field(default_factory=list)
 
     def record(self, module: str, feature: str) -> Record:
         """A failure without a `feature` is one at import."""
-        bad = self.setup.run()
+        bad = self.setup.pinned(*self.held).run()
         self.signatures.append(signature_in(bad))
         failing, working, condition, way_out = self._culprit_side(bad)
         version = Version(bad.versions[self.victim])
         upper, lower = (self._victim_edge(version, failing, working, later) for later in (True, False))
-        affected = ",".join(edge.range for edge in (lower, upper) if edge)
+        bounds = [edge.range for edge in (lower, upper) if edge]
+        if not upper and self.latest != self.spread[-1]:
+            bounds.append(f"<={self.latest}")  # what was not seen to fail is not claimed
         fixes = [f"{self.victim} {upper.other_range}"] if upper else []
         fixes += [f"{self.culprit} {way_out}".strip()]
         inside = upper.before if upper else version
         also = by_name(self.setup.pins)
         python = also.pop("python").partition("==")[2]
-        when = (f"{self.victim} {affected}".strip(), f"{self.culprit} {condition}")
-        passes = [(f"{self.victim}=={version}", working)]
+        when = (f"{self.victim} {','.join(bounds)}".strip(), f"{self.culprit} {condition}")
+        passes = [(f"{self.victim}=={version}", working, *self.held)]
+        passes += [self.passes[upper.after]] if upper and self.held else []
         return Record(
             id=f"{self.victim}/{self.culprit}-{condition.replace('<', 'before-').removeprefix('>=')}",
             title=f"{when[0]} {'fails' if feature else 'cannot be imported'} with {when[1]}",
@@ -66,7 +73,7 @@ class Outline:
             reproducer=Reproducer(
                 python=python,
                 script=self.setup.script,
-                fails=((f"{self.victim}=={inside}", failing),),
+                fails=((f"{self.victim}=={inside}", failing, *self.held),),
                 passes=tuple(passes),
                 also=tuple(pin for name, pin in also.items() if name not in (self.victim, self.culprit)),
                 as_of=self.setup.as_of,
@@ -84,7 +91,7 @@ class Outline:
         def fails(version: Version) -> Truth:
             if version in ends:
                 return ends[version]
-            trial = self.setup.pinned(f"{name}=={version}").run()
+            trial = self.setup.pinned(*self.held, f"{name}=={version}").run()
             return False if trial.outcome == "passes" else shows(trial, self.signatures) or None
 
         alike = [clause for record in self.known if shows(bad, record.signatures) for clause in record.clauses]
@@ -99,17 +106,22 @@ class Outline:
         def fails(version: Version) -> Truth:
             if version == start:
                 return True
-            setup = self.setup.pinned(f"{self.victim}=={version}")
-            trial = setup.pinned(failing).run()
-            if trial.outcome == "passes" or shows(trial, self.signatures):
-                return trial.outcome == "fails"
+            for held in [(), self.held] if later else [self.held]:
+                pins = (f"{self.victim}=={version}", failing, *held)
+                trial = self.setup.pinned(*pins).run()
+                if trial.outcome == "passes":
+                    self.passes[version] = pins
+                    return False
+                if shows(trial, self.signatures):
+                    return True
             # Another release may trip over the same change of the library in other words.
-            if trial.outcome == "fails" and setup.pinned(working).run().outcome == "passes":
+            if trial.outcome == "fails" and self.setup.pinned(*pins, working).run().outcome == "passes":
                 self.signatures.append(signature_in(trial))
                 return True
             return None
 
         last = start
+        self.latest = self.latest or start
         for stop in [version for version in self.spread if (version > start if later else version < start)]:
             answer = fails(stop)
             if answer is False:
@@ -117,7 +129,7 @@ class Outline:
             if answer and not later:
                 return None
             if answer:
-                last = stop
+                last = self.latest = stop
             else:
                 self.doubts.append(f"{self.victim} {stop} could not be judged.")
         return None

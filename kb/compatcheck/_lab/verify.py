@@ -29,6 +29,7 @@ Expected = Literal["fails", "passes"]
 
 # Asked for releases when the reproducer's own Python has none on the far side of an edge.
 _OTHER_PYTHONS = ("3.8", "3.10", "3.12")
+_FAR_FUTURE = Version("9999")
 
 
 @dataclass
@@ -190,6 +191,11 @@ class Verification:
             platform=f"{platform.system().lower()}-{platform.machine()}",
             runs=tuple(runs),
         )
+
+
+def is_open_ended(record: Record) -> bool:
+    """True if `when` takes in releases that are yet to come."""
+    return any(":" not in clause.subject and _FAR_FUTURE in clause.versions for clause in record.clauses)
 
 
 def _beside_edges(versions: list[Version], clause: Clause) -> Iterator[Version]:

@@ -1,0 +1,51 @@
+# An open-ended range goes stale when a new release mends its failure, so those records are run again every week.
+name: Lab, open-ended ranges
+
+on:
+  schedule:
+    - cron: "17 3 * * 1"
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: lab-scheduled
+
+jobs:
+  verify:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 300
+    strategy:
+      fail-fast: false
+      matrix:
+        shard: [1, 2, 3, 4, 5, 6, 7, 8]
+    env:
+      COMPATCHECK_LAB_GB: "10"
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: ./.github/actions/lab
+      - name: Verify
+        env:
+          SHARD: ${{ matrix.shard }}/${{ strategy.job-total }}
+        shell: bash
+        run: |
+          status=0
+          compatcheck lab verify --quiet --again --open-ended --shard "$SHARD" | tee verify.log || status=$?
+          sed 's/^/    /' verify.log >> "$GITHUB_STEP_SUMMARY"
+          git add --intent-to-add data/lab
+          git diff -- data/lab > receipts.patch
+          if [ "$status" = 2 ] && grep -q ': inconclusive$' verify.log; then
+            echo "::warning::Some records could not be run. The summary lists them."
+          else
+            exit "$status"
+          fi
+      - uses: actions/upload-artifact@v4
+        if: ${{ !cancelled() }}
+        with:
+          name: receipts-${{ matrix.shard }}
+          path: |
+            receipts.patch
+            verify.log
