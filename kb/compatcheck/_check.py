@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
@@ -41,10 +41,13 @@ def report_on(
     )
 
 
-def without_ignored(report: Report, patterns: Iterable[str]) -> Report:
-    """Leave out findings and leads by id. A pattern may use `*`."""
-    patterns = list(patterns)
-    ignored = [f.id for f in report.findings + report.leads if any(fnmatchcase(f.id, pattern) for pattern in patterns)]
+def is_ignored(name: str, patterns: Iterable[str]) -> bool:
+    """A pattern is an id, in which `*` stands for any text."""
+    return any(fnmatchcase(name, pattern.strip().lower()) for pattern in patterns)
+
+
+def without_ignored(report: Report, patterns: Collection[str]) -> Report:
+    ignored = [finding.id for finding in report.findings + report.leads if is_ignored(finding.id, patterns)]
     return replace(
         report,
         findings=tuple(finding for finding in report.findings if finding.id not in ignored),

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, reduce
 from operator import or_
@@ -40,12 +41,15 @@ class Clause:
         return f"{self.subject} {self.range}".strip()
 
     @property
+    def alternatives(self) -> list[str]:
+        """The ranges of versions that `or` joins, each as an installer takes it."""
+        parts = [] if self.words or self.landmarks else _alternatives(self.range)
+        return [part.replace(" ", "") for part in parts if part != "absent"]
+
+    @property
     def specifiers(self) -> list[Specifier]:
         """Every version comparison written in the range."""
-        if self.words or self.landmarks:
-            return []
-        parts = (part for part in _alternatives(self.range) if part != "absent")
-        return [specifier for part in parts for specifier in SpecifierSet(part)]
+        return [specifier for part in self.alternatives for specifier in SpecifierSet(part)]
 
     @property
     def boundaries(self) -> list[Version]:
@@ -62,6 +66,7 @@ def is_package(subject: str) -> bool:
     return ":" not in subject and subject != "python"
 
 
+@cache
 def version_range(specifiers: str) -> VersionRange:
     """The versions that comma-separated PEP 440 specifiers accept.
 
@@ -74,6 +79,16 @@ def version_range(specifiers: str) -> VersionRange:
             text += f",>={specifier.version.removesuffix('.*')}"
         result &= SpecifierSet(text, prereleases=True).to_range()
     return result
+
+
+def tightest(specifiers: Iterable[str]) -> str:
+    """The specifiers joined, without those that the others imply."""
+    kept = list(dict.fromkeys(filter(None, specifiers)))
+    for specifier in list(kept):
+        others = [other for other in kept if other != specifier]
+        if others and version_range(",".join(others)).is_subset(version_range(specifier)):
+            kept = others
+    return ",".join(kept)
 
 
 def _alternatives(text: str) -> list[str]:

@@ -10,8 +10,8 @@ from packaging.markers import UndefinedComparison, UndefinedEnvironmentName
 from packaging.requirements import InvalidRequirement, Requirement
 
 from compatcheck._aliases import Aliases
-from compatcheck._clause import normalize, version_range
-from compatcheck._facts import Facts, FileFault, Installation
+from compatcheck._clause import normalize, tightest, version_range
+from compatcheck._facts import Fact, Facts, FileFault, Installation
 from compatcheck._record import Fix
 from compatcheck._report import Finding
 
@@ -39,6 +39,12 @@ def declared_requirements(installation: Installation) -> Iterator[tuple[str, Req
                 continue
 
 
+def is_unmet(requirement: Requirement, fact: Fact) -> bool:
+    if fact.version:
+        return not requirement.specifier.contains(fact.version, prereleases=True)
+    return fact.versions.is_disjoint(version_range(str(requirement.specifier)))
+
+
 def unmet_requirements(facts: Facts) -> list[Finding]:
     """What `pip check` reports, as one finding for each package that is required. Such environments often work."""
     wishes: dict[str, list[tuple[str, Requirement]]] = defaultdict(list)
@@ -47,15 +53,11 @@ def unmet_requirements(facts: Facts) -> list[Finding]:
     findings = []
     for wanted, asked in sorted(wishes.items()):
         fact = facts.about(wanted)
-        unmet = [
-            (name, requirement)
-            for name, requirement in asked
-            if fact.is_absent or (fact.version and not requirement.specifier.contains(fact.version, prereleases=True))
-        ]
+        unmet = [(name, requirement) for name, requirement in asked if is_unmet(requirement, fact)]
         if not unmet:
             continue
         names = list(dict.fromkeys(name for name, _ in unmet))
-        together = ",".join(dict.fromkeys(str(part) for _, requirement in asked for part in requirement.specifier))
+        together = tightest(sorted(str(part) for _, requirement in asked for part in requirement.specifier))
         fix = Fix(require=(f"{wanted} {together}".strip(),))
         if version_range(together).is_empty:
             fix = Fix(advice=f"No release of {wanted} suits all that require it. Change or remove one of them.")

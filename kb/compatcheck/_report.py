@@ -47,12 +47,16 @@ class Finding:
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
-    """One change for the whole environment. Removals come first; `install` holds arguments for `pip install`."""
+    """One change for the whole environment. Removals come first; `install` holds arguments for `pip install`.
+
+    `commands` do it with the tool in use. It is `verified` once the installer's dry run has borne it out.
+    """
 
     install: tuple[str, ...] = ()
     remove: tuple[str, ...] = ()
     commands: tuple[str, ...] = ()
     clears: tuple[str, ...] = ()
+    verified: bool = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,6 +72,7 @@ class Drift:
 class Report:
     """`findings` are established; `leads` are possible but lack a fact. Both come most relevant first.
 
+    `steps` are what the plan leaves to be done by hand, and `collisions` say why a finding has no plan.
     `covered` names the packages that some record or pairing speaks of, and `ignored` the ids that were left out.
     """
 
@@ -75,6 +80,8 @@ class Report:
     findings: tuple[Finding, ...] = ()
     leads: tuple[Finding, ...] = ()
     plan: Plan | None = None
+    steps: tuple[str, ...] = ()
+    collisions: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     drift: tuple[Drift, ...] = ()
     ignored: tuple[str, ...] = ()

@@ -42,8 +42,16 @@ class Checking:
     def assuming(self, facts: Facts) -> Facts:
         return assuming(facts, self.assume or [], self.index)
 
-    def finish(self, report: Report) -> NoReturn:
-        report = without_ignored(report, [*self.settings.ignore, *(self.ignore or [])])
+    @property
+    def ignored(self) -> list[str]:
+        return [*self.settings.ignore, *(self.ignore or [])]
+
+    def finish(self, report: Report, *, verify_plan: bool = False) -> NoReturn:
+        report = without_ignored(report, self.ignored)
+        if report.findings:
+            from compatcheck._plan import with_plan
+
+            report = with_plan(report, self.index, [*self.settings.keep, *(self.keep or [])], verify=verify_plan)
         print(self._rendered(report), flush=True)
         threshold = self.fail_on or self.settings.fail_on
         raise typer.Exit(int(VERDICTS.index(report.verdict) <= VERDICTS.index(threshold)))

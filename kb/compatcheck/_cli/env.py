@@ -4,13 +4,20 @@ from typing import Annotated
 
 import typer
 
-from compatcheck._cli.options import Assume, Data, FailOn, Format, Ignore, Keep, Lock, Python
+from compatcheck._cli.options import Assume, Data, Environment, Extra, FailOn, Format, Group, Ignore, Keep, Lock, Python
+from compatcheck._errors import InputError
 
 
 def command(
     python: Python = None,
     lock: Lock = None,
     no_lock: Annotated[bool, typer.Option("--no-lock", help="Do not read the project's lockfile.")] = False,
+    extra: Extra = None,
+    group: Group = None,
+    environment: Environment = None,
+    verify_plan: Annotated[
+        bool, typer.Option("--verify-plan", help="Try the plan in a dry run of the installer. Uses the network.")
+    ] = False,
     output: Format = "text",
     assume: Assume = None,
     ignore: Ignore = None,
@@ -19,10 +26,25 @@ def command(
     data: Data = None,
 ) -> None:
     """Check an installed environment, the active one by default, and its lockfile beside it."""
+    from dataclasses import replace
+
     from compatcheck._check import check_facts
     from compatcheck._cli.checking import Checking
     from compatcheck._inputs.environment import read_environment
+    from compatcheck._project import find_lockfile
 
     run = Checking(output, assume, ignore, fail_on, data, keep)
-    report = check_facts(run.assuming(read_environment(python, run.index)), run.index)
-    run.finish(report)
+    installed = read_environment(python, run.index)
+    report = check_facts(run.assuming(installed), run.index)
+    if path := lock or (None if no_lock else find_lockfile()):
+        from compatcheck._drift import beside_lock
+        from compatcheck._inputs.lockfiles import Selection, read_lockfile
+
+        selection = Selection(extras=extra or (), groups=group or (), environment=environment).suiting(installed)
+        try:
+            report = beside_lock(report, read_lockfile(path, run.index, selection), run.index, named=bool(lock))
+        except InputError as error:
+            if lock:
+                raise
+            report = replace(report, notes=(*report.notes, f"The project's lockfile was not compared: {error}."))
+    run.finish(report, verify_plan=verify_plan)

@@ -32,6 +32,8 @@ def render_json(report: Report) -> str:
         "findings": [asdict(finding) for finding in report.findings],
         "leads": [asdict(lead) for lead in report.leads],
         "plan": asdict(report.plan) if report.plan else None,
+        "steps": report.steps,
+        "collisions": report.collisions,
         "drift": [asdict(drift) for drift in report.drift],
         "notes": report.notes,
         "ignored": report.ignored,

@@ -42,8 +42,9 @@ def render_markdown(report: Report) -> str:
             "",
             *(f"- {escaped(words.drifted(d))}" for d in report.drift),
         ]
-    if report.plan:
-        lines += ["", "### Plan", "", *(f"1. {code(command)}" for command in report.plan.commands)]
+    steps = [*map(code, report.plan.commands if report.plan else ()), *map(escaped, report.steps + report.collisions)]
+    if steps:
+        lines += ["", f"### {words.plan_heading(report)}", "", *(f"1. {step}" for step in steps)]
     lines += ["", "---", "", *(f"- {escaped(text)}" for text in (*report.notes, *words.footer(report)))]
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
 

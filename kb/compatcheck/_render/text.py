@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from compatcheck._record import Fix
 from compatcheck._render import words
-from compatcheck._report import Finding, Plan, Report
+from compatcheck._report import Finding, Report
 
 _COLOURS = {"broken": "1;31", "at-risk": "1;33", "undecided": "1;36", "no-known-issues": "1;32"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -65,8 +65,8 @@ def render_text(report: Report, terminal: Terminal) -> str:
         blocks.append(terminal.wrapped(f"More leads, which `compatcheck show ID` explains: {', '.join(rest)}"))
     if report.drift:
         blocks.append(_drift(report, terminal))
-    if report.plan:
-        blocks.append(_plan(report.plan, terminal))
+    if report.plan or report.steps or report.collisions:
+        blocks.append(_plan(report, terminal))
     blocks.append(line for note in report.notes for line in terminal.wrapped(note, "Note: "))
     blocks.append(line for text in words.footer(report) for line in terminal.wrapped(text, style="2"))
     return "\n\n".join(filter(None, map("\n".join, blocks)))
@@ -113,6 +113,9 @@ def _drift(report: Report, terminal: Terminal) -> Iterator[str]:
         yield f"  and {len(ordered) - _MOST_DRIFT} more, which --format json lists"
 
 
-def _plan(plan: Plan, terminal: Terminal) -> Iterator[str]:
-    yield terminal.styled("Plan", "1")
-    yield from (f"  {terminal.styled(command, '1')}" for command in plan.commands)
+def _plan(report: Report, terminal: Terminal) -> Iterator[str]:
+    yield terminal.styled(words.plan_heading(report), "1")
+    for command in report.plan.commands if report.plan else ():
+        yield terminal.command("run", command)
+    yield from terminal.each("by hand", report.steps)
+    yield from terminal.each("stuck", report.collisions)

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import datetime
-import shlex
 
 from compatcheck._clause import is_package
 from compatcheck._record import Evidence, Fix, Stage
 from compatcheck._report import Drift, Finding, Place, Report
+from compatcheck._shell import quoted
 
 STALE_AFTER = datetime.timedelta(days=90)
 
@@ -46,15 +46,9 @@ def fix_steps(fix: Fix, installer: str = "pip") -> tuple[str, str]:
     """A fix as a command and as words; either may be empty."""
     packages = [clause for clause in fix.clauses if is_package(clause.subject)]
     removed = [clause.subject for clause in packages if clause.versions.is_empty]
-    wanted = [
-        c.subject + c.range.split(" or ")[-1 - c.range.endswith(" absent")]
-        for c in packages
-        if c.subject not in removed
-    ]
+    wanted = [clause.subject + clause.alternatives[-1] for clause in packages if clause.subject not in removed]
     commands = [
-        f"{installer} {verb} {shlex.join(names)}"
-        for verb, names in (("uninstall", removed), ("install", wanted))
-        if names
+        f"{installer} {verb} {quoted(names)}" for verb, names in (("uninstall", removed), ("install", wanted)) if names
     ]
     others = [str(clause) for clause in fix.clauses if clause not in packages]
     words = [f"Move to {' and '.join(others)}."] if others and not fix.advice else []
@@ -63,6 +57,14 @@ def fix_steps(fix: Fix, installer: str = "pip") -> tuple[str, str]:
 
 def installer(report: Report) -> str:
     return "uv pip" if report.facts.tool in ("uv", "uv-project") else "pip"
+
+
+def plan_heading(report: Report) -> str:
+    if not report.plan:
+        return "Plan"
+    cleared, found = len(report.plan.clears), len(report.findings)
+    share = f"{cleared} of {found} findings" if cleared < found else "the finding" if found == 1 else "all findings"
+    return f"Plan to clear {share} ({'borne out by a dry run' if report.plan.verified else 'not tried'})"
 
 
 def drifted(drift: Drift) -> str:

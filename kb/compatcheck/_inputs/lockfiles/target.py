@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.version import Version
@@ -12,7 +12,7 @@ from packaging.version import Version
 from compatcheck._aliases import Aliases
 from compatcheck._clause import normalize
 from compatcheck._errors import InputError
-from compatcheck._facts import Fact, Tool
+from compatcheck._facts import Fact, Facts, Tool
 from compatcheck._inputs.lockfiles.source import Source
 
 # Tried in this order where a file allows several.
@@ -50,6 +50,13 @@ class Selection:
     extras: Sequence[str] = ()
     groups: Sequence[str] = ()
     environment: str | None = None
+
+    def suiting(self, installed: Facts) -> Selection:
+        """With the Python and platform of an installed environment, where the user named none."""
+        markers = installed.installation.markers if installed.installation else {}
+        platform = f"{markers.get('sys_platform')}-{markers.get('platform_machine')}"
+        python = markers.get("python_version")
+        return replace(self, python=self.python or python, platform=self.platform or platform)
 
 
 @dataclass(frozen=True)

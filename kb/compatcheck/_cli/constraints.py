@@ -1,0 +1,43 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compatcheck._cli.options import Assume, Data, Environment, Extra, Group, Ignore, Platform, Python, PythonVersion
+from compatcheck._errors import InputError
+
+
+def command(
+    file: Annotated[
+        Path | None, typer.Argument(help="A requirements file or lockfile. Default: the active environment.")
+    ] = None,
+    python: Python = None,
+    python_version: PythonVersion = None,
+    platform: Platform = None,
+    extra: Extra = None,
+    group: Group = None,
+    environment: Environment = None,
+    assume: Assume = None,
+    ignore: Ignore = None,
+    data: Data = None,
+) -> None:
+    """Print constraints for pip's or uv's -c that keep the next install out of known failures."""
+    from compatcheck._cli.checking import Checking
+    from compatcheck._constraints import constraints_for
+    from compatcheck._inputs.environment import read_environment
+    from compatcheck._inputs.lockfiles import Selection, read_lockfile
+    from compatcheck._render.constraints import render_constraints
+
+    run = Checking("text", assume, ignore, None, data)
+    selection = Selection(python_version, platform, extra or (), group or (), environment)
+    if file is None and selection != Selection():
+        raise InputError("--python-version, --platform, --extra, --group and --environment select from a FILE")
+    if file is None:
+        facts = read_environment(python, run.index)
+    else:
+        selection = selection.suiting(read_environment(python, run.index)) if python else selection
+        facts = read_lockfile(file, run.index, selection)
+    facts = run.assuming(facts)
+    print(render_constraints(constraints_for(facts, run.index, run.ignored), facts, run.index))

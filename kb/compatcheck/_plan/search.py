@@ -1,0 +1,126 @@
+"""A best-first search for the cheapest changes that leave no obstacle."""
+
+from __future__ import annotations
+
+import heapq
+import itertools
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from compatcheck._plan.changes import Changes, Mover
+from compatcheck._plan.obstacles import Obstacle, Obstacles, Way
+from compatcheck._report import Finding
+from compatcheck._store.read import Index
+
+# What it costs to leave a finding in place: with advice to follow, or with nothing.
+_BY_HAND, _LEFT = 80, {"broken": 100_000, "at-risk": 1_000}
+# After this many states the search stops looking for the cheapest plan, and takes the nearest.
+_PATIENCE = 200
+_MOST_STATES = 5_000
+
+
+@dataclass(frozen=True)
+class State:
+    """`left` holds the obstacles that the plan will not clear, and `advice` what its fixes leave to do by hand."""
+
+    changes: Changes = field(default_factory=dict)
+    open: Mapping[str, Obstacle] = field(default_factory=dict)
+    left: Mapping[str, Obstacle] = field(default_factory=dict)
+    advice: tuple[tuple[str, str], ...] = ()
+    cost: int = 0
+
+
+class Search:
+    def __init__(self, findings: Sequence[Finding], mover: Mover, index: Index) -> None:
+        self._mover, self._findings = mover, {finding.id: finding for finding in findings}
+        self._obstacles = Obstacles(findings, mover, index)
+        self._goals = {key: each for key, each in self._obstacles.at_start.items() if each.id in self._findings}
+
+    def solutions(self) -> Iterator[State]:
+        """Cheapest first. There is always one, since any finding may be left in place."""
+        order = itertools.count()
+        heap = [(0.0, 0.0, 0, State(open=self._goals))]
+        seen = set()
+        for count in range(_MOST_STATES):
+            if count == _PATIENCE:
+                heap = sorted((self._goals_open(state), *rest, state) for _, *rest, state in heap)  # type: ignore[misc]
+            if not heap:
+                return
+            state = heapq.heappop(heap)[-1]
+            if not state.open:
+                yield self._trimmed(state)
+            for child in self._children(state):
+                if (mark := (frozenset(child.changes.values()), frozenset(child.left))) not in seen:
+                    seen.add(mark)
+                    hurry = self._goals_open(child) if count >= _PATIENCE else 0
+                    heapq.heappush(heap, (hurry, child.cost + self._estimate(child), -next(order), child))
+        yield State(left=self._goals)
+
+    def _goals_open(self, state: State) -> float:
+        return len(state.open.keys() & self._goals.keys())
+
+    def _children(self, state: State) -> Iterator[State]:
+        """Takes first what a change has stirred up, to learn early whether that change can stand."""
+        if not state.open:
+            return
+        obstacle = min(state.open.values(), key=lambda o: (o.key in self._goals, o.id != o.key, len(o.ways)))
+        for way in obstacle.ways:
+            if isinstance(child := self.along(state, way), State):
+                advice = ((obstacle.id, way.advice),) if way.advice else ()
+                yield replace(child, advice=child.advice + advice)
+        if obstacle.key in self._goals:
+            rest = {key: other for key, other in state.open.items() if other is not obstacle}
+            left = {**state.left, obstacle.key: obstacle}
+            yield replace(state, open=rest, left=left, cost=state.cost + self._leaving(obstacle))
+
+    def _leaving(self, obstacle: Obstacle) -> int:
+        """Where only a log is known, a fix by hand that a record ranks first is as good as its word."""
+        finding = self._findings[obstacle.id]
+        if finding.fixes and not finding.fixes[0].require and not obstacle.id.startswith("requirements/"):
+            return _BY_HAND if self._mover.facts.installation else 0
+        return _LEFT.get(finding.severity, _BY_HAND)
+
+    def along(self, state: State, way: Way) -> State | str:
+        """The state that a way leads to, or why it is closed."""
+        changes, cost = dict(state.changes), state.cost + way.penalty
+        for change in way.changes:
+            if isinstance(joined := self._mover.joined(changes, change), str):
+                return joined
+            cost += self._mover.cost(change.name) * (change.name not in changes)
+            changes[change.name] = joined
+        return self._moved(replace(state, cost=cost), changes, [change.name for change in way.changes])
+
+    def _moved(self, state: State, changes: Changes, names: Sequence[str]) -> State:
+        """What stood in the way at the start, and is no goal, was ignored by the user or is not being asked about."""
+        outcomes = {**state.open, **state.left, **self._obstacles.after(changes, names)}
+        tolerated = self._obstacles.at_start.keys() - self._goals.keys()
+        standing = {key: obstacle for key, obstacle in outcomes.items() if obstacle and key not in tolerated}
+        left = {key: standing.pop(key) for key in state.left if key in standing}
+        return replace(state, changes=changes, open=standing, left=left)
+
+    def _estimate(self, state: State) -> float:
+        """Each obstacle's cheapest way, with a package's cost shared among all the obstacles that it could clear."""
+        ways = {
+            key: [way for way in o.ways if not any(isinstance(self._mover.joined({}, c), str) for c in way.changes)]
+            for key, o in state.open.items()
+        }
+        shared = Counter(name for each in ways.values() for name in {c.name for way in each for c in way.changes})
+
+        def share(way: Way) -> float:
+            names = [change.name for change in way.changes]
+            new = sum(self._mover.cost(name) / shared[name] for name in names if name not in state.changes)
+            return new + way.penalty / max(shared[name] for name in names)
+
+        return sum(
+            min([*map(share, ways[key]), self._leaving(obstacle) if key in self._goals else float("inf")])
+            for key, obstacle in state.open.items()
+        )
+
+    def _trimmed(self, state: State) -> State:
+        """Without the changes that later ones made needless."""
+        for name in state.changes:
+            without = self._moved(state, {n: change for n, change in state.changes.items() if n != name}, [name])
+            if not without.open:
+                return self._trimmed(without)
+        return state

@@ -1,0 +1,112 @@
+"""The releases of each package that the records name, and the Pythons that install them without a compiler.
+
+pip is asked, so that the maintainer's own index and credentials apply. Its verbose log names every file.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import datetime
+import re
+import subprocess
+import sys
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+import tomli_w
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.tags import Tag
+from packaging.utils import parse_sdist_filename, parse_wheel_filename
+from packaging.version import Version
+
+from compatcheck._clause import is_package
+from compatcheck._errors import CompatcheckError
+from compatcheck._record import subjects_of
+from compatcheck._store.load import load_folder
+
+_MINORS = range(6, 16)
+_LINK = re.compile(
+    r"(?:Found link|Skipping link: none of the wheel's tags .*?:) \S+/(\S+?\.(?:whl|tar\.gz|zip))\S*"
+    r"(?: \(from \S+\))?(?: \(requires-python:(.*?)\))?"
+)
+
+
+@dataclass(frozen=True)
+class _File:
+    version: Version
+    pythons: SpecifierSet
+    tags: frozenset[Tag]  # none for a source archive
+
+
+def refresh_releases(data: Path, names: Iterable[str] | None = None) -> None:
+    """Rewrite `scraped/releases.toml` for these packages; by default for all that the data names."""
+    path = data / "scraped" / "releases.toml"
+    table = tomllib.loads(path.read_text(encoding="utf-8")) if path.is_file() else {"packages": {}, "pythons": {}}
+    for name in named_packages(data) if names is None else names:
+        if files := list(_files(_ask_pip(name))):
+            table["packages"][name] = " ".join(map(str, sorted({file.version for file in files})))
+            table["pythons"][name] = _spans(files)
+    tables = {key: dict(sorted(table[key].items())) for key in ("packages", "pythons")}
+    heading = "# Generated from pip. `pythons` gives the first and last release that each Python installs on Linux.\n"
+    path.write_text(heading + tomli_w.dumps({"date": datetime.date.today(), **tables}), encoding="utf-8")
+
+
+def named_packages(data: Path) -> list[str]:
+    """Every package of a condition or a fix. A family is listed under its usual member."""
+    contents = load_folder(data)
+    families = contents.documents.get("aliases", {}).get("families", {})
+    subjects = {subject for entry in contents.entries for subject in subjects_of(entry)}
+    subjects |= {clause.subject for entry in contents.entries for fix in entry.fixes for clause in fix.clauses}
+    return sorted({families[name]["members"][0] if name in families else name for name in subjects if is_package(name)})
+
+
+def _ask_pip(name: str) -> str:
+    command = [sys.executable, "-m", "pip", "index", "versions", "-vv", "--ignore-requires-python", name]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    if "Fetched page" not in done.stdout and "404" not in done.stdout:
+        raise CompatcheckError(f"pip could not list the releases of {name}: {done.stderr.strip()[-300:]}")
+    return done.stdout
+
+
+def _files(log: str) -> Iterator[_File]:
+    for quoted, requires in _LINK.findall(log):
+        name = unquote(quoted)
+        with contextlib.suppress(ValueError):  # a file named before the standards were
+            wheel = parse_wheel_filename(name) if name.endswith(".whl") else None
+            version = wheel[1] if wheel else parse_sdist_filename(name)[1]
+            if not version.is_prerelease and not version.local:
+                yield _File(version, _pythons(requires), wheel[3] if wheel else frozenset())
+
+
+def _pythons(requires: str) -> SpecifierSet:
+    try:
+        return SpecifierSet(requires)
+    except InvalidSpecifier:
+        return SpecifierSet()  # pip ignores a malformed bound too
+
+
+def _spans(files: list[_File]) -> dict[str, str]:
+    compiled = any(tag.abi != "none" for file in files for tag in file.tags)
+    spans = {}
+    for minor in _MINORS:
+        versions = [
+            file.version
+            for file in files
+            if f"3.{minor}.99" in file.pythons
+            and (any(_fits(tag, minor) for tag in file.tags) if file.tags else not compiled)
+        ]
+        if versions:
+            spans[f"3.{minor}"] = f"{min(versions)} {max(versions)}"
+    return spans
+
+
+def _fits(tag: Tag, minor: int) -> bool:
+    if tag.platform != "any" and not re.fullmatch(r"(many)?linux.*_x86_64", tag.platform):
+        return False
+    earlier = [f"{kind}3{number}" for kind in ("cp", "py") for number in range(minor + 1)]
+    if tag.abi in ("none", "abi3"):
+        return tag.interpreter in ("py3", *earlier)
+    return tag.abi in (f"cp3{minor}", f"cp3{minor}m")
