@@ -12,13 +12,13 @@ import tomllib
 import zipfile
 
 import pytest
-from conftest import ROOT
 from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
 from compatcheck._lab import bench
 from compatcheck._lab.bisect import bisect
+from conftest import ROOT
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the lab runs on Linux and macOS")
 
@@ -181,6 +181,16 @@ def test_a_wrong_claim_is_disproved_and_loses_the_receipt(lab, cli, data, right,
     result = lab("verify", "--data", data)
     assert (result.status, reason in result.out) == (1, True), result.out
     assert not (data / "lab/tool/old.json").exists()
+
+
+def test_another_record_may_take_over_beyond_an_edge(lab, data):
+    record = RECORD.replace("import tool", "import tool; assert {'old', 'base'} & set(dir(tool)), 'other failure'")
+    write(data, "tool/old", record.replace('{ require = ["tool >=2"] }, ', ""))
+    assert lab("verify", "--data", data).status == 1
+    other = RECORD.partition("[reproducer]")[0].replace("tool >=1.1,<2", "tool <1.1 or ==2.*")
+    write(data, "tool/other", other.replace("cannot import name 'old' from 'base'", "AssertionError: other failure"))
+    assert lab("verify", "--data", data).status == 0
+    assert "where tool/other applies instead" in (data / "lab/tool/old.json").read_text()
 
 
 def test_new_wording_keeps_the_receipt(lab, cli, data):

@@ -80,9 +80,9 @@ def verify(
     chosen = [r for r in chosen if r.reproducer and not r.withdrawn and (is_open_ended(r) or not open_ended)]
     statuses = set()
     for record in chosen[share]:
-        if not record.reproducer or (record.id in contents.receipts and not again):
+        if record.id in contents.receipts and not again:
             continue
-        verification = Verification(record, record.reproducer, aliases, (lambda _: None) if quiet else _progress)
+        verification = Verification(record, contents.records, aliases, (lambda _: None) if quiet else _progress)
         statuses.add(verification.run())
         file_result(verification, folder)
         reasons = verification.disproved + verification.inconclusive

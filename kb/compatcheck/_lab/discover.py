@@ -11,7 +11,6 @@ from pathlib import Path
 from packaging.version import Version
 
 from compatcheck._aliases import Aliases
-from compatcheck._evaluate import Evaluator
 from compatcheck._lab.attribute import Setup, Unexplained, attribute, signature_in
 from compatcheck._lab.bench import Trial
 from compatcheck._lab.draft import draft_text
@@ -20,9 +19,8 @@ from compatcheck._lab.resolve import newest, resolve
 from compatcheck._lab.survey import Season, Survey, Target
 from compatcheck._lab.tools import find_python, write_whole
 from compatcheck._lab.traces import modules_in
-from compatcheck._lab.verify import Verification, file_result
+from compatcheck._lab.verify import Verification, explanation, file_result
 from compatcheck._record import Record
-from compatcheck._signature import matched_line
 
 ORIGIN = "Found by lab discover."
 
@@ -95,11 +93,9 @@ class Discovery:
 
     def _follow(self, setup: Setup, good: Trial) -> str:
         bad = setup.run()
-        judge = Evaluator(bad.facts, self.aliases).judge
         known = self.known()
-        for record in known:
-            if not (record.user_code or record.withdrawn) and judge(record).truth and matched_line(record, bad.output):
-                return f"explained by {record.id}"
+        if explained := explanation(bad, known, self.aliases):
+            return f"explained by {explained.id}"
         at_import = 'File "reproducer.py", line 1,' in bad.output
         if at_import:
             setup = replace(setup, script=setup.script.partition("\n")[0])
@@ -117,8 +113,7 @@ class Discovery:
     def _file(self, record: Record, doubts: list[str], bad: Trial) -> str:
         while (path := self.out / "records" / f"{record.id}.toml").exists():
             record = replace(record, id=f"{record.id}-again")
-        assert record.reproducer
-        verification = Verification(record, record.reproducer, self.aliases, lambda _: None)
+        verification = Verification(record, self.known(), self.aliases, lambda _: None)
         verification.run()
         file_result(verification, self.out)
         reasons = [" ".join(reason.split()) for reason in verification.disproved + verification.inconclusive]

@@ -19,7 +19,7 @@ from compatcheck._evaluate import Evaluator
 from compatcheck._lab.bench import Trial, run_trial
 from compatcheck._lab.tools import find_python, releases, write_whole
 from compatcheck._pins import by_name, pinned_facts
-from compatcheck._record import Receipt, Record, Reproducer, Run, subjects_of
+from compatcheck._record import Receipt, Record, Run, subjects_of
 from compatcheck._signature import matched_line
 from compatcheck._store.codec import encode
 from compatcheck._store.load import receipt_path
@@ -41,10 +41,20 @@ class _Observation:
 
 
 class Verification:
-    """Runs the author's pins first. A claim that they do not cover is tried on a variant of the first of them."""
+    """Runs the author's pins first. A claim that they do not cover is tried on a variant of the first of them.
 
-    def __init__(self, record: Record, reproducer: Reproducer, aliases: Aliases, say: Callable[[str], None]) -> None:
-        self.record, self.reproducer, self.aliases, self.say = record, reproducer, aliases, say
+    Beyond an edge the script must pass, unless one of the other `known` records takes over there.
+    """
+
+    def __init__(self, record: Record, known: Sequence[Record], aliases: Aliases, say: Callable[[str], None]) -> None:
+        assert record.reproducer
+        self.record, self.reproducer, self.known, self.aliases, self.say = (
+            record,
+            record.reproducer,
+            known,
+            aliases,
+            say,
+        )
         self.observations: list[_Observation] = []
         self.disproved: list[str] = []
         self.inconclusive: list[str] = []
@@ -134,7 +144,12 @@ class Verification:
                 and (not seen.trial.versions or self._evaluator(seen).holds_all(others) is not False)
             )
             seen = next(covering, None) or self._variant([f"{name}=={version}"])
-            self._expect(seen, expected, f"{'inside' if expected == 'fails' else 'beyond'} the edge of {clause}")
+            claim = f"{'inside' if expected == 'fails' else 'beyond'} the edge of {clause}"
+            other = explanation(seen.trial, self.known, self.aliases)
+            if expected == "passes" and not seen.outcome and other and other.id != self.record.id:
+                seen.proves.append(f"{claim}, where {other.id} applies instead")
+            else:
+                self._expect(seen, expected, claim)
         self._check_open_end(clause, name, versions)
 
     def _check_open_end(self, clause: Clause, name: str, versions: list[Version]) -> None:
@@ -169,17 +184,18 @@ class Verification:
     def receipt(self) -> Receipt:
         runs = []
         for seen in self.observations:
-            if seen.proves and seen.outcome:
+            if seen.proves:
                 named = {*seen.pins, *(n for s in subjects_of(self.record) for n in self.aliases.members(s))}
                 versions = seen.trial.versions or {
                     n: v for n, v in pinned_facts(seen.pins.values()).packages.items() if v
                 }
                 error = matched_line(self.record, seen.trial.output) if seen.outcome == "fails" else None
+                error = error if seen.outcome else seen.trial.error
                 runs.append(
                     Run(
                         python=seen.trial.python,
                         versions={name: version for name, version in sorted(versions.items()) if name in named},
-                        outcome=seen.outcome,
+                        outcome=seen.outcome or "fails",
                         error=(error or "")[:300],
                         proves=tuple(seen.proves),
                     )
@@ -191,6 +207,13 @@ class Verification:
             platform=f"{platform.system().lower()}-{platform.machine()}",
             runs=tuple(runs),
         )
+
+
+def explanation(trial: Trial, known: Sequence[Record], aliases: Aliases) -> Record | None:
+    """A record whose condition holds in a failed trial and whose signature it shows."""
+    judge = Evaluator(trial.facts, aliases).judge
+    current = (record for record in known if trial.outcome == "fails" and not (record.user_code or record.withdrawn))
+    return next((record for record in current if judge(record).truth and matched_line(record, trial.output)), None)
 
 
 def is_open_ended(record: Record) -> bool:
