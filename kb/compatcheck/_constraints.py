@@ -30,7 +30,7 @@ class Constraint:
 
 
 def constraints_for(facts: Facts, index: Index, ignore: Collection[str] = ()) -> list[Constraint]:
-    """Each bound changes what an installer would choose, which can call for another; so this repeats until none does."""
+    """A bound changes what an installer would choose, which can call for another; so this repeats until none does."""
     entries = [
         entry
         for entry in index.entries()
@@ -95,7 +95,7 @@ class _Outlook:
         return self._from_pairing(entry) if isinstance(entry, Pairing) else self._from_record(entry)
 
     def _from_pairing(self, pairing: Pairing) -> Iterator[Constraint]:
-        """Partners stay with the row in force; where a partner is pinned, the main subject goes to the row that fits."""
+        """Partners stay with the row in force; beside a pinned partner, the main subject goes to the row that fits."""
         for row in pairing.rows:
             needs = [need for need in map(parse_clause, row.needs) if is_package(need.subject)]
             needs = [need for need in needs if self._given.fact(need.subject).present and len(need.alternatives) == 1]
@@ -137,27 +137,21 @@ class _Outlook:
 
     def _escape(self, clause: Clause) -> str | None:
         """Specifiers that keep a package out of the failing range, if an install could take it there."""
-        subject = clause.subject
-        current = self._given.fact(subject).version
-        next_one = (self._expected(subject) or self._given.fact(subject)).version
-        if _FAR_FUTURE in clause.versions:
-            edges = [edge for edge in clause.boundaries if version_range(f">={edge}").is_subset(clause.versions)]
-            below = f"<{edges[0]}" if edges else f"<={clause.boundaries[-1]}" if clause.boundaries else None
-            already = not current and self._given.fact(subject).versions.is_disjoint(clause.versions)
-            return None if already else below
-        upcoming = [v for v in self._releases.listed(subject) if v in clause.versions and (not current or v >= current)]
-        failing_now = next_one is not None and next_one in clause.versions
-        if not failing_now and not (current and upcoming):
+        given, edges = self._given.fact(clause.subject), clause.boundaries
+        if not edges or (not given.version and not given.is_absent and given.versions.is_disjoint(clause.versions)):
             return None
-        if failing_now and not any(v < next_one for v in self._allowed(subject) or () if v not in clause.versions):  # type: ignore[operator]
-            return (
-                f">={clause.boundaries[-1]}"
-                if clause.boundaries[-1] not in clause.versions
-                else f">{clause.boundaries[-1]}"
-            )
-        if 0 < len(upcoming) <= _MOST_EXCLUDED:
-            return ",".join(f"!={version}" for version in upcoming)
-        return f"<{clause.boundaries[0]}"
+        if _FAR_FUTURE in clause.versions:
+            last = edges[-1]
+            return f"<{last}" if last in clause.versions else f"<={last}"
+        start = (self._expected(clause.subject) or given).version
+        if start is None:
+            return None
+        ahead = [v for v in self._releases.listed(clause.subject) if v >= start and v in clause.versions]
+        if start in clause.versions:
+            return f">{edges[-1]}" if edges[-1] in clause.versions else f">={edges[-1]}"
+        if not given.version or not ahead:
+            return None
+        return ",".join(f"!={version}" for version in ahead) if len(ahead) <= _MOST_EXCLUDED else f"<{ahead[0]}"
 
     def _bound(self, subject: str, specifiers: str, entry: Entry) -> Constraint:
         subject = self._given.aliases.subject(subject)

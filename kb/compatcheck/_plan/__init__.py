@@ -28,7 +28,7 @@ def with_plan(report: Report, index: Index, keep: Collection[str] = (), *, verif
     best = next(candidates)
     if not verify or not best.plan:
         return best
-    faults = []
+    faults: list[str] = []
     for candidate in itertools.islice(itertools.chain([best], candidates), _MOST_TRIED):
         if not candidate.plan or len(candidate.plan.clears) < len(best.plan.clears):
             break

@@ -137,4 +137,5 @@ class Obstacles:
         names = [fact.subject for fact in builds if fact.present]
         if clause.subject not in names or not clause.alternatives:
             names = [clause.subject if clause.subject in names else aliases.members(clause.subject)[0]]
-        return [[Change(name, specifiers) for name in names] for specifiers in clause.alternatives or [None]]
+        removal = [[Change(name, None) for name in names]]
+        return [[Change(name, specifiers) for name in names] for specifiers in clause.alternatives] or removal

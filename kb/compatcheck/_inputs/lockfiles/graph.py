@@ -35,7 +35,7 @@ class Node:
 
 def requirement_edges(texts: Iterable[str], target: Target) -> Iterator[Edge]:
     for requirement in map(Requirement, texts):
-        if target.applies(requirement.marker and str(requirement.marker)):
+        if target.applies(requirement.marker):
             yield Edge(Fact.within(requirement.name, str(requirement.specifier)), tuple(requirement.extras))
 
 

@@ -46,4 +46,4 @@ def dependency_edges(name: str, value: Any, target: Target, extra: str = "") -> 
             and ("python" not in table or target.runs_on(constraint("python", table["python"])))
         ):
             edge = Edge(constraint(name, table.get("version", "*")), tuple(table.get("extras", ())))
-            yield edge, table.get("optional", False)
+            yield edge, bool(table.get("optional"))

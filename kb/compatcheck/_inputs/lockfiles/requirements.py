@@ -128,7 +128,7 @@ class Requirements:
         named, at, rest = text.partition("@")
         if not _LOCATION.match(text) and not at:
             requirement = Requirement(text)
-            applies = self._target.applies(requirement.marker and str(requirement.marker))
+            applies = self._target.applies(requirement.marker)
             return Fact.within(requirement.name, str(requirement.specifier)) if applies else None
         name = None if _LOCATION.match(text) else Requirement(named).name
         location, marker = [*re.split(r";\s*(?=[(\"']|\w+\s*(?:[<>=!~]=|[<>]|in |not ))", rest if name else text), ""][

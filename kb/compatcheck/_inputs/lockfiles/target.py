@@ -122,10 +122,11 @@ class Target:
         candidates = (Version(f"{minor}.{patch}") for minor in _USUAL_PYTHONS for patch in (99, *range(30, -1, -1)))
         return next((v for v in candidates if not self._python or v in self._python.versions), Version("2.7.18"))
 
-    def applies(self, marker: str | None, extras: Collection[str] = (), groups: Collection[str] = ()) -> bool:
+    def applies(self, marker: Marker | str | None, extras: Collection[str] = (), groups: Collection[str] = ()) -> bool:
         """Several extras can be on at once, so `extra == 'x'` is evaluated as `'x' in extras`."""
         if not marker:
             return True
+        marker = str(marker)
         key = (marker, frozenset(extras), frozenset(groups))
         if key not in self._answers:
             self._mattered |= {word for word in ("python_", "platform", "os_name") if word in marker}
