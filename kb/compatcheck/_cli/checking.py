@@ -10,7 +10,7 @@ from typing import NoReturn
 import typer
 
 from compatcheck._check import without_ignored
-from compatcheck._cli.console import index_for, terminal
+from compatcheck._cli.console import ignored, index_for, terminal
 from compatcheck._facts import Facts
 from compatcheck._inputs.assume import assuming
 from compatcheck._project import Settings, read_settings
@@ -42,12 +42,8 @@ class Checking:
     def assuming(self, facts: Facts) -> Facts:
         return assuming(facts, self.assume or [], self.index)
 
-    @property
-    def ignored(self) -> list[str]:
-        return [*self.settings.ignore, *(self.ignore or [])]
-
     def finish(self, report: Report, *, verify_plan: bool = False) -> NoReturn:
-        report = without_ignored(report, self.ignored)
+        report = without_ignored(report, ignored(self.ignore))
         if report.findings:
             from compatcheck._plan import with_plan
 
@@ -63,4 +59,8 @@ class Checking:
             from compatcheck._render.markdown import render_markdown
 
             return render_markdown(report)
+        if self.output == "sarif":
+            from compatcheck._render.sarif import render_sarif
+
+            return render_sarif(report)
         return render_text(report, terminal())

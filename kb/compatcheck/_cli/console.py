@@ -22,5 +22,9 @@ def index_for(data: list[Path] | None) -> Index:
     return open_index([*read_settings().data, *(data or [])])
 
 
+def ignored(ignore: list[str] | None) -> tuple[str, ...]:
+    return (*read_settings().ignore, *(ignore or []))
+
+
 def progress(message: str) -> None:
     print(message, file=sys.stderr, flush=True)

@@ -25,6 +25,7 @@ def command(
 ) -> None:
     """Print constraints for pip's or uv's -c that keep the next install out of known failures."""
     from compatcheck._cli.checking import Checking
+    from compatcheck._cli.console import ignored
     from compatcheck._constraints import constraints_for
     from compatcheck._inputs.environment import read_environment
     from compatcheck._inputs.lockfiles import Selection, read_lockfile
@@ -40,4 +41,4 @@ def command(
         selection = selection.suiting(read_environment(python, run.index)) if python else selection
         facts = read_lockfile(file, run.index, selection)
     facts = run.assuming(facts)
-    print(render_constraints(constraints_for(facts, run.index, run.ignored), facts, run.index))
+    print(render_constraints(constraints_for(facts, run.index, ignored(ignore)), facts, run.index))

@@ -64,9 +64,9 @@ def _finding(finding: Finding, label: str, installer: str) -> Iterator[str]:
         fields.append(("Or" if number else "Fix", f"{command and code(command)} {escaped(advice)}".strip()))
     fields += [("No help", escaped(text)) for text in finding.does_not_help]
     fields.append(("Evidence", f"{words.evidence(finding)} ({code(finding.id)})"))
-    fields += [("Source", _link(source)) for source in finding.sources]
+    fields += [("Source", link(source)) for source in finding.sources]
     yield from (f"- **{name}:** {text}" for name, text in fields if text)
 
 
-def _link(source: str) -> str:
+def link(source: str) -> str:
     return f"<{source}>" if re.fullmatch(r"https?://[^\s<>]+", source) else code(source)

@@ -1,0 +1,87 @@
+name: compatcheck
+description: Answer issues that show a known ML-stack failure, or check a lockfile for one.
+branding:
+  icon: check-circle
+  color: green
+inputs:
+  lockfile:
+    description: Check this lockfile, or the one in this folder, instead of answering an issue. Needs a checkout.
+    default: ""
+  python-version:
+    description: The Python to select the lockfile's packages for.
+    default: ""
+  fail-on:
+    description: The verdict on the lockfile at which the step fails (broken, at-risk or undecided).
+    default: ""
+  sarif:
+    description: Also write the lockfile's report to this file as SARIF.
+    default: ""
+  dry-run:
+    description: Log what the bot would do, and write nothing.
+    default: "false"
+  label:
+    description: Keep this label on issues that have a finding.
+    default: ""
+  label-only:
+    description: Label, and never comment.
+    default: "false"
+  ask:
+    description: Ask for the one version that would settle a lead.
+    default: "false"
+  data:
+    description: A folder of the repository's own records. Needs a checkout.
+    default: ""
+  token:
+    description: "A token with `issues: write`."
+    default: ${{ github.token }}
+  login:
+    description: The account that the token acts as, if it is a GitHub App's.
+    default: github-actions[bot]
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.12"
+        update-environment: false
+    - name: Install compatcheck
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        "$PYTHON" -m venv "$RUNNER_TEMP/compatcheck"
+        "$RUNNER_TEMP/compatcheck/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
+    - name: Answer the issue
+      if: inputs.lockfile == ''
+      shell: bash
+      env:
+        GITHUB_TOKEN: ${{ inputs.token }}
+        DRY_RUN: ${{ inputs.dry-run }}
+        LABEL: ${{ inputs.label }}
+        LABEL_ONLY: ${{ inputs.label-only }}
+        ASK: ${{ inputs.ask }}
+        DATA: ${{ inputs.data }}
+        LOGIN: ${{ inputs.login }}
+      run: |
+        options=(--login "$LOGIN")
+        if [ "$DRY_RUN" = true ]; then options+=(--dry-run); fi
+        if [ "$LABEL_ONLY" = true ]; then options+=(--label-only); fi
+        if [ "$ASK" = true ]; then options+=(--ask); fi
+        "$RUNNER_TEMP/compatcheck/bin/compatcheck" bot "${options[@]}" ${LABEL:+--label "$LABEL"} ${DATA:+--data "$DATA"}
+    - name: Check the lockfile
+      if: inputs.lockfile != ''
+      shell: bash
+      env:
+        LOCKFILE: ${{ inputs.lockfile }}
+        PYTHON_VERSION: ${{ inputs.python-version }}
+        FAIL_ON: ${{ inputs.fail-on }}
+        SARIF: ${{ inputs.sarif }}
+        DATA: ${{ inputs.data }}
+      run: |
+        check() {
+          "$RUNNER_TEMP/compatcheck/bin/compatcheck" lock ${PYTHON_VERSION:+--python-version "$PYTHON_VERSION"} \
+            ${FAIL_ON:+--fail-on "$FAIL_ON"} ${DATA:+--data "$DATA"} --format "$1" -- "$LOCKFILE"
+        }
+        if [ -n "$SARIF" ]; then check sarif > "$SARIF" || [ $? = 1 ]; fi
+        check markdown >> "$GITHUB_STEP_SUMMARY"

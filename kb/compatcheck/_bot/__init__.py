@@ -1,0 +1,1 @@
+"""The GitHub bot: at most one comment on an issue, and only when it has a finding."""

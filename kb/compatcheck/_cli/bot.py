@@ -1,0 +1,69 @@
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compatcheck._cli.options import Data, Ignore
+from compatcheck._errors import InputError
+
+command = typer.Typer()
+
+Ask = Annotated[bool, typer.Option("--ask", help="Also ask for the one version that would settle a lead.")]
+Timeout = Annotated[float, typer.Option(min=0.1, metavar="SECONDS", help="How long to wait for each answer.")]
+
+
+@command.callback(invoke_without_command=True)
+def answer(
+    context: typer.Context,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Print what would be done, and write nothing.")] = False,
+    label: Annotated[str | None, typer.Option(metavar="NAME", help="Keep this label on issues with a finding.")] = None,
+    label_only: Annotated[bool, typer.Option("--label-only", help="Label, and never comment.")] = False,
+    ask: Ask = False,
+    login: Annotated[
+        str, typer.Option(metavar="NAME", help="The account that an app's token acts as.")
+    ] = "github-actions[bot]",
+    timeout: Timeout = 30,
+    ignore: Ignore = None,
+    data: Data = None,
+) -> None:
+    """Answer the GitHub issue event in GITHUB_EVENT_PATH, at GITHUB_API_URL, with GITHUB_TOKEN."""
+    if context.invoked_subcommand:
+        return
+    from compatcheck._bot.answer import Manner, answer_event
+    from compatcheck._bot.github import GitHub
+    from compatcheck._cli.console import ignored, index_for
+
+    if not (event := os.environ.get("GITHUB_EVENT_PATH")):
+        raise InputError(
+            "GITHUB_EVENT_PATH is not set; outside GitHub Actions, try `compatcheck bot replay OWNER/REPO`"
+        )
+    if not os.environ.get("GITHUB_TOKEN") and not dry_run:
+        raise InputError("GITHUB_TOKEN is not set; pass it to this step through `env:`, or use --dry-run")
+    label = label or ("known-failure" if label_only else None)
+    manner = Manner(dry_run=dry_run, label=label, label_only=label_only, ask=ask, ignore=ignored(ignore), login=login)
+    for line in answer_event(Path(event), GitHub.configured(timeout), index_for(data), manner):
+        print(line, flush=True)
+
+
+@command.command()
+def replay(
+    repository: Annotated[str, typer.Argument(metavar="OWNER/REPO")],
+    last: Annotated[int, typer.Option(min=1, metavar="N", help="How many issues to read, newest first.")] = 200,
+    ask: Ask = False,
+    timeout: Timeout = 30,
+    ignore: Ignore = None,
+    data: Data = None,
+) -> None:
+    """Show what the bot would have said on a repository's issues, writing nothing."""
+    from compatcheck._bot import replay as past
+    from compatcheck._bot.answer import Manner
+    from compatcheck._bot.github import GitHub
+    from compatcheck._bot.issue import checked_repository
+    from compatcheck._cli.console import ignored, index_for
+
+    manner = Manner(ask=ask, ignore=ignored(ignore))
+    for text in past.replay(checked_repository(repository), last, GitHub.configured(timeout), index_for(data), manner):
+        print(text, flush=True)
