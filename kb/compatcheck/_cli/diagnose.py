@@ -1,0 +1,49 @@
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compatcheck._cli.options import Assume, Data, FailOn, Format, Ignore, Keep, Lock, Python
+
+
+def command(
+    file: Annotated[str, typer.Argument(help="A log or a bug report. Default, or -: standard input.")] = "-",
+    python: Python = None,
+    lock: Lock = None,
+    output: Format = "text",
+    assume: Assume = None,
+    ignore: Ignore = None,
+    fail_on: FailOn = None,
+    keep: Keep = None,
+    data: Data = None,
+) -> None:
+    """Explain an error log or a bug report."""
+    from compatcheck._cli.checking import Checking
+    from compatcheck._cli.console import progress
+    from compatcheck._diagnose import diagnose_log
+    from compatcheck._errors import InputError
+    from compatcheck._facts import Facts
+    from compatcheck._inputs.environment import read_environment
+    from compatcheck._inputs.lockfiles import read_lockfile
+    from compatcheck._inputs.log import read_log
+
+    run = Checking(output, assume, ignore, fail_on, data, keep)
+    facts = read_lockfile(lock, run.index) if lock else Facts("")
+    if python:
+        facts = read_environment(python, run.index)
+        facts = facts.noting(f"The environment's versions were used, not those of {lock}.") if lock else facts
+    facts = run.assuming(facts)
+    if file == "-":
+        if sys.stdin.isatty():
+            progress("Paste the error, then press Ctrl-D (Ctrl-Z and Enter on Windows).")
+        log = read_log(sys.stdin.buffer, "standard input", run.index)
+    else:
+        try:
+            with Path(file).open("rb") as stream:
+                log = read_log(stream, file, run.index)
+        except OSError as error:
+            raise InputError(f"{file}: {error.strerror}; name a file that holds the error, or pipe it in") from None
+    run.finish(diagnose_log(log, run.index, facts))

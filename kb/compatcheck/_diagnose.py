@@ -1,0 +1,158 @@
+"""Joins the errors in a log to its versions. docs/diagnose.md states the rules."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+from compatcheck._aliases import Aliases
+from compatcheck._check import report_on
+from compatcheck._evaluate import Evaluator, Judgement
+from compatcheck._facts import Facts
+from compatcheck._inputs.log import Log, log_of
+from compatcheck._inputs.text import facts_in
+from compatcheck._inputs.text.statements import is_within
+from compatcheck._inputs.vocabulary import vocabulary_of
+from compatcheck._record import Entry, Pairing, Record, clauses_of, subjects_of
+from compatcheck._report import Finding, Report
+from compatcheck._store.read import Index
+
+_FAR = 99
+
+
+@dataclass(frozen=True)
+class Match:
+    """An entry whose signature shows on `lines` of the log. Of two on one line, the lower `distance` fits better."""
+
+    finding: Finding
+    lines: frozenset[int]
+    general: bool
+    proved: bool
+    caller: str | None
+    only_warned: bool
+    distance: tuple[int, ...]
+
+
+def diagnose_text(text: str, index: Index, facts: Facts | None = None) -> Report:
+    """Explain a log or a bug report. `facts` override the versions that it states."""
+    return diagnose_log(log_of(text, index), index, facts)
+
+
+def diagnose_log(log: Log, index: Index, facts: Facts | None = None) -> Report:
+    stated = facts_in(log, index)
+    evaluator = Evaluator(_overridden(stated, facts, index.aliases) if facts else stated, index.aliases)
+    matches = [match for entry in vocabulary_of(index).entries if (match := _match(entry, log, evaluator))]
+    established = _best([match for match in matches if match.finding.severity == "broken"])
+    possible = [match for match in matches if match.finding.severity != "broken"]
+    findings = [match.finding for match in established]
+    # Findings from the history of a library's names belong here, after the curated ones.
+    leads = [match.finding for match in _open(possible, established)]
+    return report_on(evaluator.facts, index, findings, leads, () if findings or leads else [_unexplained(log)])
+
+
+def _overridden(stated: Facts, given: Facts, aliases: Aliases) -> Facts:
+    """The text adds what the given facts leave open, and makes a range exact."""
+    added = []
+    for fact in stated.known.values():
+        known = aliases.facts_about(aliases.subject(fact.subject), given)[0]
+        if not known.is_absent and not (known.present and (known.version or ":" in known.subject)):
+            added += [replace(fact, subject=known.subject)] if known.present and is_within(fact, known) else []
+            added += [] if known.present else [fact]
+    return replace(given.updated(added), source=" and ".join(filter(None, [stated.source, given.source])))
+
+
+def _match(entry: Entry, log: Log, evaluator: Evaluator) -> Match | None:
+    hits = log.searchable.hits(entry)
+    if not hits:
+        return None
+    judgement = evaluator.judge(entry)
+    if judgement.truth is False and not entry.conclusive:
+        return None
+    proved = bool(judgement.truth) and not (isinstance(entry, Pairing) and entry.strength == "tested")
+    established = proved or (entry.conclusive and judgement.truth is not False)
+    finding = evaluator.finding(entry, judgement, "broken" if established else "undecided")
+
+    # A title repeats the error without its traceback, and a traceback quotes the line that raises it.
+    traced = [(hit, found) for hit in hits if (found := log.traceback_at(hit)) and found.frames]
+    hit, traceback = min(traced, key=lambda pair: pair[0] < pair[1].position, default=(hits[0], None))
+    general = isinstance(entry, Record) and (entry.user_code or not entry.when)
+    subjects = [evaluator.aliases.subject(subject) for subject in subjects_of(entry)]
+    caller = traceback.caller(subjects) if traceback and general and entry.kind == "version" else None
+    caller = caller and evaluator.fact(caller).subject
+    packages = traceback.packages if traceback else []
+    return Match(
+        finding=replace(
+            finding,
+            subjects=finding.subjects + ((caller,) if caller else ()),
+            matched=log.searchable.quote(hit),
+            missing=() if established else _missing(entry, judgement, evaluator),
+            cause=finding.cause + _contradiction(entry, judgement, evaluator),
+        ),
+        lines=frozenset(map(log.line_at, hits)),
+        general=general,
+        proved=proved,
+        caller=caller,
+        only_warned=all("warning" in log.searchable.quote(hit).lower() for hit in hits),
+        distance=(
+            not (general or _is_named(subjects[0], log, evaluator)),
+            general,
+            packages.index(subjects[0]) if subjects[0] in packages and not general else _FAR,
+            not proved,
+            not entry.conclusive,
+            -len(entry.context),
+            entry.evidence != "reproduced",
+        ),
+    )
+
+
+def _is_named(subject: str, log: Log, evaluator: Evaluator) -> bool:
+    """Whether anything suggests that the subject is in use. `git:owner/name` goes by its name."""
+    return evaluator.fact(subject).present or log.searchable.mentions(subject.rpartition(":")[2].rpartition("/")[2])
+
+
+def _missing(entry: Entry, judgement: Judgement, evaluator: Evaluator) -> tuple[str, ...]:
+    """The subjects that would settle a lead: those that are unknown, or else those that contradict the error."""
+    clauses = judgement.unknown or [clause for clause in clauses_of(entry) if evaluator.holds(clause) is False]
+    return tuple(dict.fromkeys(clause.subject for clause in clauses))
+
+
+def _contradiction(entry: Entry, judgement: Judgement, evaluator: Evaluator) -> str:
+    if judgement.truth is not False:
+        return ""
+    facts = map(evaluator.fact, _missing(entry, judgement, evaluator))
+    versions = " and ".join(f"{fact.subject} {fact.text}" for fact in facts)
+    return f" The error points to this cause, but {versions} would rule it out: check what the failing process loads."
+
+
+def _best(matches: list[Match]) -> list[Match]:
+    """One finding for each error, in the order of the log, which puts a root cause first. Warnings come last."""
+    kept: list[tuple[Match, set[int]]] = []
+    for match in sorted(matches, key=lambda match: (match.distance, match.finding.id)):
+        rival = next((pair for pair in kept if _same_failure(pair[0], match)), None)
+        if rival:
+            rival[1].update(match.lines)
+        if not rival or (match.proved and not match.general and not rival[0].proved):
+            kept.append((match, set(match.lines)))
+    return [match for match, _ in sorted(kept, key=lambda pair: (pair[0].only_warned, min(pair[1])))]
+
+
+def _same_failure(better: Match, other: Match) -> bool:
+    """They explain one line, or the better one is about the very pair that a general record found in a traceback."""
+    covered = other.caller and not better.general and {*other.finding.subjects} <= {*better.finding.subjects}
+    return bool(covered or better.lines & other.lines)
+
+
+def _open(leads: Iterable[Match], established: list[Match]) -> Iterator[Match]:
+    """A lead is dropped once its error is explained, unless it could make a general answer specific."""
+    order = sorted(leads, key=lambda m: (m.distance[0], m.only_warned, min(m.lines), m.distance, m.finding.id))
+    for lead in order:
+        rivals = [match for match in established if match.lines & lead.lines]
+        if all(rival.general and not lead.general and not lead.distance[0] for rival in rivals):
+            yield lead
+
+
+def _unexplained(log: Log) -> str:
+    errors = [traceback for traceback in log.tracebacks if traceback.error]
+    if not errors:
+        return "No record matches this text, and it shows no Python error. Give the whole output of the failing run."
+    return f"No record explains this error, so its cause is unknown: {log.searchable.quote(errors[0].position)}"
