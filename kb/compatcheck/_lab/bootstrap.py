@@ -33,7 +33,7 @@ def share_bytecode(folder: str) -> None:
                 os.replace(draft.name, saved)  # noqa: PTH105
             except OSError:  # another lab is emptying the folder
                 pass
-        _imp._fix_co_filename(code, path)
+        _imp._fix_co_filename(code, path)  # type: ignore[attr-defined]
         return code
 
     SourceFileLoader.get_code = get_code  # type: ignore[method-assign,assignment]

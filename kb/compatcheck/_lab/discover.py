@@ -57,6 +57,10 @@ class Discovery:
                 spread.setdefault(version, number)
         return dict(sorted(spread.items()))
 
+    @property
+    def _import(self) -> str:
+        return self.target.script.partition("\n")[0]
+
     def _setup(self, version: Version, season: Season) -> Setup:
         pins = (f"python=={season.python}", *self.survey.also, *self.target.also, f"{self.name}=={version}")
         return Setup(pins, self.target.script, season.day)
@@ -66,7 +70,10 @@ class Discovery:
         frontier = len(self._seasons) - 1
         for version, born in reversed(self._spread.items()):
             setups = [self._setup(version, season) for season in self._seasons]
-            good, bad = _first_break(setups, born, max(born, frontier))
+            latest = max(born, frontier)
+            if _fails_at_import(setups[latest].run()):
+                setups = [replace(setup, script=self._import) for setup in setups[:latest]] + setups[latest:]
+            good, bad = _first_break(setups, born, latest)
             if bad is not None and good is None:
                 yield f"{version} fails even in its own time: {setups[bad].run().error}"
             elif bad is not None and good is not None:
@@ -96,9 +103,8 @@ class Discovery:
         known = self.known()
         if explained := explanation(bad, known, self.aliases):
             return f"explained by {explained.id}"
-        at_import = 'File "reproducer.py", line 1,' in bad.output
-        if at_import:
-            setup = replace(setup, script=setup.script.partition("\n")[0])
+        if at_import := _fails_at_import(bad):
+            setup = replace(setup, script=self._import)
         try:
             culprit, others = attribute(setup, good, self.name, self.survey.core, self.aliases)
             outline = Outline(setup, good, self.name, culprit, others, list(self._spread), known)
@@ -120,6 +126,10 @@ class Discovery:
         write_whole(self.out / "logs" / f"{record.id}.log", bad.output)
         write_whole(path, draft_text(record, [ORIGIN, *(f"Check: {text}" for text in doubts + reasons)]))
         return f"drafted {record.id}, {verification.status}"
+
+
+def _fails_at_import(trial: Trial) -> bool:
+    return trial.outcome == "fails" and 'File "reproducer.py", line 1,' in trial.output
 
 
 def _first_break(setups: list[Setup], first: int, last: int) -> tuple[int | None, int | None]:

@@ -15,7 +15,7 @@ from filelock import FileLock, Timeout
 from compatcheck._lab.tools import lab_folder
 
 # A lab keeps its slot for this long, so that one with quick trials gets as much time as one with slow trials.
-_TURN_SECONDS = 20
+_TURN_SECONDS = 60
 
 _turns: dict[Path, tuple[FileLock, float]] = {}
 
