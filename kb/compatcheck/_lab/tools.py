@@ -82,7 +82,9 @@ def releases(name: str, python: str) -> list[Version]:
     saved = lab_folder() / "releases" / str(datetime.date.today()) / f"{name}-{python}.json"
     if not saved.is_file():
         command = [sys.executable, "-m", "pip", "index", "versions", "--json", "--python-version", python, name]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+        # uv installs pip without bytecode, and compiling it each time would cost more than the question.
+        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(lab_folder() / "bytecode" / "pip")}
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300, env=os.environ | bytecode)
         if done.returncode and "No matching distribution" not in done.stderr:
             raise CompatcheckError(f"pip could not list the releases of {name}: {done.stderr.strip()[-300:]}")
         if done.returncode:
