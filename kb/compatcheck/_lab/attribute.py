@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from compatcheck._aliases import Aliases
 from compatcheck._errors import CompatcheckError
 from compatcheck._lab.bench import Trial, run_trial
-from compatcheck._lab.traces import error_line, modules_in, modules_named, signature_of
+from compatcheck._lab.traces import error_line, modules_named, packages_in, signature_of
 from compatcheck._pins import by_name
 from compatcheck._signature import matches
 
@@ -69,8 +69,8 @@ def _as_in(trial: Trial, names: Sequence[str]) -> list[str]:
 
 def _suspects(bad: Trial, good: Trial, cleared: list[str], core: Sequence[str], aliases: Aliases) -> list[str]:
     """All that differs, likeliest first. Python is last, since moving it moves packages too."""
-    modules = [*modules_named(bad.error), *modules_in(bad.output)]
-    hinted = [name for module in modules for name in aliases.members(aliases.subject_of_module(module))]
+    subjects = [*map(aliases.subject_of_module, modules_named(bad.error)), *packages_in(bad.output, aliases)]
+    hinted = [name for subject in subjects for name in aliases.members(subject)]
     names = [name for name in dict.fromkeys([*hinted, *core, *good.versions]) if name in good.versions]
     return [n for n in [*names, "python"] if n not in cleared and version_in(good, n) != version_in(bad, n)]
 

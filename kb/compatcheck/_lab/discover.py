@@ -18,7 +18,7 @@ from compatcheck._lab.outline import Outline
 from compatcheck._lab.resolve import newest, resolve
 from compatcheck._lab.survey import Season, Survey, Target
 from compatcheck._lab.tools import find_python, write_whole
-from compatcheck._lab.traces import modules_in
+from compatcheck._lab.traces import packages_in
 from compatcheck._lab.verify import Verification, explanation, file_result
 from compatcheck._record import Record
 
@@ -111,8 +111,8 @@ class Discovery:
             record = outline.record(self.target.module, "" if at_import else self.target.feature)
         except Unexplained as error:
             return f"no draft for {signature_in(bad)!r}: {error}"
-        callers = [module for module in modules_in(bad.output) if self.aliases.subject_of_module(module) != culprit]
-        if callers and callers[0] != self.target.module.partition(".")[0]:
+        callers = [package for package in packages_in(bad.output, self.aliases) if package != culprit]
+        if callers and callers[0] != self.aliases.subject_of_module(self.target.module):
             outline.doubts.append(f"The error is raised in {callers[0]}, which may be the package that breaks.")
         return self._file(record, outline.doubts, bad)
 

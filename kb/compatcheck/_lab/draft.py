@@ -3,16 +3,55 @@
 from __future__ import annotations
 
 import json
+import re
+import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 import tomli_w
 
+from compatcheck._errors import InputError
+from compatcheck._lab.tools import write_whole
 from compatcheck._record import Record
+from compatcheck._store.audit import audit_folder
 from compatcheck._store.codec import encode
 
-_ORDER = "title cause kind stage feature when subjects signatures context conclusive fixes sources".split()  # noqa: SIM905
+_ORDER = (
+    "title",
+    "cause",
+    "stage",
+    "feature",
+    "when",
+    "subjects",
+    "signatures",
+    "context",
+    "user_code",
+    "fixes",
+    "sources",
+)
 _WIDTH = 120
+
+
+def place_of(name: str, data: Path) -> Path:
+    """Where a new record goes: under `records/`, unless the folder holds its records directly."""
+    if not re.fullmatch(r"[a-z0-9][a-z0-9._-]*/[a-z0-9][a-z0-9._-]*", name):
+        raise InputError(f"{name!r} is not an id; write the package and what breaks, such as flask/werkzeug-3")
+    flat = any(data.rglob("*.toml")) and not any((data / part).is_dir() for part in ("records", "pairings"))
+    path = (data if flat else data / "records") / f"{name}.toml"
+    if path.exists():
+        raise InputError(f"{path}: exists already; choose another id")
+    return path
+
+
+def refuse_faults(name: str, text: str) -> None:
+    """Lint a draft by itself, so that a faulty one never reaches a data folder."""
+    with tempfile.TemporaryDirectory() as folder:
+        write_whole(Path(folder, "records", f"{name}.toml"), text)
+        problems = audit_folder(Path(folder)).problems
+    if problems:
+        faults = "; ".join(f"{problem.place}: {problem.message}" for problem in problems)
+        raise InputError(f"the draft would not pass lint: {faults}")
 
 
 def draft_text(record: Record, comments: Sequence[str]) -> str:

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 import re
 
+from compatcheck._aliases import Aliases
+from compatcheck._inputs.tracebacks import read_tracebacks
+from compatcheck._signature import tidy
+
 _RAISED = re.compile(r"(?:\w+\.)*(?:\w*(?:Error|Exception)|[A-Z]\w+(?:NotFound|Conflict))(?:: |$)")
 _FRAME = re.compile(r"(?:site|dist)-packages[/\\](\w+)")
 # What differs between two runs of one failure: paths, addresses and long numbers.
@@ -14,7 +18,7 @@ _LONGEST_LINE = 2_000
 
 def error_line(text: str) -> str | None:
     """The last exception of a log."""
-    lines = (line.strip()[:_LONGEST_LINE].removeprefix("E ").strip() for line in reversed(text.splitlines()))
+    lines = (line.strip()[:_LONGEST_LINE] for line in reversed(text.splitlines()))
     return next((line for line in lines if _RAISED.match(line)), None)
 
 
@@ -27,12 +31,13 @@ def signature_of(line: str) -> str:
     return _VARYING.sub("...", sentence).removesuffix("...").removeprefix("...").strip()
 
 
-def modules_in(text: str) -> list[str]:
-    """The installed top-level modules that a traceback passes through, innermost first."""
-    frames = (line for line in reversed(text.splitlines()) if line.lstrip().startswith("File "))
-    return list(dict.fromkeys(found[1] for line in frames if (found := _FRAME.search(line))))
+def packages_in(text: str, aliases: Aliases) -> list[str]:
+    """The packages that the last traceback passes through, innermost first."""
+    traced = [traceback.packages for traceback in read_tracebacks(tidy(text), aliases) if traceback.frames]
+    return traced[-1] if traced else []
 
 
 def modules_named(line: str) -> list[str]:
     """The words of an error that may be top-level modules, those in a path or in quotes first."""
-    return list(dict.fromkeys([*_FRAME.findall(line), *re.findall(r"['`](\w+)", line), *re.findall(r"\w+", line)]))
+    words = [*_FRAME.findall(line), *re.findall(r"['`](\w+)", line)[::-1], *re.findall(r"\w+", line)]
+    return list(dict.fromkeys(words))

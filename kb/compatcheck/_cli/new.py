@@ -1,0 +1,62 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compatcheck._cli.options import Assume, Lock, Python
+
+
+def command(
+    name: Annotated[str, typer.Argument(metavar="ID", help="The record's id, such as flask/werkzeug-3.")],
+    file: Annotated[Path, typer.Argument(metavar="LOG", help="The error output, or a bug report that holds it.")],
+    python: Python = None,
+    lock: Lock = None,
+    assume: Assume = None,
+    data: Annotated[Path, typer.Option(metavar="DIR", help="The data folder to write to.")] = Path("data"),
+    script: Annotated[str | None, typer.Option("--script", "-c", metavar="CODE", help="Code that fails.")] = None,
+    source: Annotated[list[str] | None, typer.Option(metavar="URL", help="The report. Repeatable.")] = None,
+    subject: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A side of the failure, the one that breaks first.")
+    ] = None,
+    signature: Annotated[str | None, typer.Option(metavar="TEXT", help="Default: the last exception.")] = None,
+    anyway: Annotated[bool, typer.Option("--anyway", help="Draft even if a record explains the log.")] = False,
+) -> None:
+    """Draft a record from an error log and the environment that it came from."""
+    from compatcheck._diagnose import diagnose_log
+    from compatcheck._errors import InputError
+    from compatcheck._evaluate import Evaluator
+    from compatcheck._facts import Facts
+    from compatcheck._inputs.assume import assuming
+    from compatcheck._inputs.environment import read_environment
+    from compatcheck._inputs.lockfiles import read_lockfile
+    from compatcheck._inputs.log import read_log
+    from compatcheck._lab.draft import draft_text, place_of, refuse_faults
+    from compatcheck._lab.sketch import Sketch
+    from compatcheck._record import Record
+    from compatcheck._store.locate import bundled
+    from compatcheck._store.read import open_index
+
+    path = place_of(name, data)
+    own = any(data.rglob("*.toml")) and not data.samefile(bundled() / "data")
+    index = open_index([data] if own else [])
+    facts = read_environment(python, index) if python else read_lockfile(lock, index) if lock else Facts("")
+    with file.open("rb") as stream:
+        log = read_log(stream, str(file), index)
+    report = diagnose_log(log, index, assuming(facts, assume or [], index))
+    for entry in () if anyway else (index.entry(finding.id) for finding in report.findings):
+        if entry and not (isinstance(entry, Record) and entry.user_code):
+            raise InputError(f"{file}: {entry.id} already explains this; widen that record, or pass --anyway")
+    sketch = Sketch(log, Evaluator(report.facts, index.aliases), subject or (), signature, script)
+    record = sketch.record(name, source or ())
+    if not record.reproducer and not record.sources:
+        raise InputError(
+            "a record needs evidence: give the report with --source, or --script and each side's version"
+            " (with --python, --lock or --assume)"
+        )
+    text = draft_text(record, sketch.comments())
+    refuse_faults(name, text)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8")
+    print(f"{text}\nWrote {path}.")
