@@ -26,13 +26,17 @@ def command(
     from compatcheck._diagnose import diagnose_log
     from compatcheck._errors import InputError
     from compatcheck._facts import Facts
-    from compatcheck._inputs.environment import read_environment
-    from compatcheck._inputs.lockfiles import read_lockfile
     from compatcheck._inputs.log import read_log
 
     run = Checking(output, assume, ignore, fail_on, data, keep)
-    facts = read_lockfile(lock, run.index) if lock else Facts("")
+    facts = Facts("")
+    if lock:
+        from compatcheck._inputs.lockfiles import read_lockfile
+
+        facts = read_lockfile(lock, run.index)
     if python:
+        from compatcheck._inputs.environment import read_environment
+
         facts = read_environment(python, run.index)
         facts = facts.noting(f"The environment's versions were used, not those of {lock}.") if lock else facts
     facts = run.assuming(facts)
