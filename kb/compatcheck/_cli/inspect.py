@@ -1,0 +1,34 @@
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from compatcheck._cli.options import Assume, Data, FailOn, Format, Ignore, Keep, Python
+
+
+def command(
+    paths: Annotated[
+        list[Path], typer.Argument(metavar="PATH...", help="Checkouts, model folders, .pt, .wts, .onnx or config.json.")
+    ],
+    python: Python = None,
+    output: Format = "text",
+    assume: Assume = None,
+    ignore: Ignore = None,
+    fail_on: FailOn = None,
+    keep: Keep = None,
+    data: Data = None,
+) -> None:
+    """Check checkouts, weights and exported models against each other, and against an environment."""
+    from compatcheck._cli.checking import Checking
+    from compatcheck._inputs.environment import read_environment
+    from compatcheck._inputs.paths import read_stacks
+    from compatcheck._inspect import check_stacks, joined
+
+    run = Checking(output, assume, ignore, fail_on, data, keep)
+    stacks = read_stacks(paths, run.index)
+    if python:
+        installed = read_environment(python, run.index)
+        stacks = [joined(installed, stack) for stack in stacks]
+    run.finish(check_stacks([run.assuming(stack) for stack in stacks], run.index))

@@ -1,0 +1,51 @@
+"""The .wts text that tensorrtx reads: a tensor count, then one line a tensor with its key, size and values."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from compatcheck._errors import InputError
+from compatcheck._inputs.weights.outline import Outline
+from compatcheck._text import encoding_of
+
+MAX_TENSORS = 100_000
+_PIECE = 2**20
+_VALUE_WIDTH = 9  # eight hexadecimal digits and a space
+_HEAD = re.compile(r"\s*(\S{1,500})\s+([0-9]{1,12})(?!\S)")
+
+
+def read_wts(path: Path) -> Outline:
+    lines = _lines(path)
+    _, first, _ = next(lines, (0, "", 0))
+    if not re.fullmatch(r"\s*0*[1-9][0-9]{0,11}\s*", first[:100]):
+        raise InputError(f"{path}: not a .wts file, which begins with its number of tensors; run gen_wts.py again")
+    tensors: dict[str, int] = {}
+    count = 0
+    for count, (number, start, length) in enumerate(lines, 1):  # noqa: B007
+        head = _HEAD.match(start)
+        if not head:
+            raise InputError(f"{path}:{number}: expected a key and an element count; run gen_wts.py again")
+        if length - head.end() < int(head[2]) * _VALUE_WIDTH:
+            raise InputError(f"{path}:{number}: truncated, with fewer than {head[2]} values; run gen_wts.py again")
+        tensors[head[1]] = int(head[2])
+    if count < int(first[:100]):
+        raise InputError(f"{path}: truncated, with {count} of {int(first[:100])} tensors; run gen_wts.py again")
+    return Outline("wts", "a .wts file", tensors)
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str, int]]:
+    """The number, beginning and length of each line that is not blank. A line can be far too long to hold."""
+    with path.open("rb") as raw:
+        encoding = encoding_of(raw.read(2))
+    with path.open(encoding=encoding, errors="replace", buffering=_PIECE) as file:
+        for number, start in enumerate(iter(lambda: file.readline(_PIECE), ""), 1):
+            if number > 2 * MAX_TENSORS:
+                raise InputError(f"{path}: more lines than the limit of {MAX_TENSORS:,} tensors allows")
+            piece, length = start, len(start)
+            while piece and not piece.endswith("\n"):
+                piece = file.readline(_PIECE)
+                length += len(piece)
+            if not start.isspace():
+                yield number, start[:1024], length - piece.endswith("\n")

@@ -1,0 +1,60 @@
+"""One report on several stacks that differ only in their model file."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from compatcheck._check import check_facts
+from compatcheck._clause import parse_clause
+from compatcheck._evaluate import Evaluator
+from compatcheck._facts import Facts
+from compatcheck._record import Pairing
+from compatcheck._report import VERDICTS, Finding, Report
+from compatcheck._store.read import Index
+
+
+def joined(installed: Facts, inspected: Facts) -> Facts:
+    """An environment with the inspected paths laid over it."""
+    facts = installed.updated(inspected.known.values()).noting(*inspected.notes)
+    return replace(facts, source=f"{inspected.source}, {installed.source}")
+
+
+def check_stacks(stacks: Sequence[Facts], index: Index) -> Report:
+    reports = [check_facts(stack, index) for stack in stacks]
+    notes = [note for report in reports for note in (*report.notes, *_needs(report.facts, index))]
+    sources = dict.fromkeys(part for stack in stacks for part in stack.source.split(", "))
+    # A subject on which the files disagree has no one value.
+    facts = [fact for stack in stacks for fact in stack.known.values()]
+    disputed = {
+        fact.subject for fact in facts for stack in stacks if stack.known.get(fact.subject, fact).text != fact.text
+    }
+    known = {fact.subject: fact for fact in facts if fact.subject not in disputed}
+    return replace(
+        reports[0],
+        facts=replace(stacks[0], source=", ".join(sources), known=known),
+        findings=_merged((finding, report.facts) for report in reports for finding in report.findings),
+        leads=_merged((lead, report.facts) for report in reports for lead in report.leads),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def _merged(found: Iterable[tuple[Finding, Facts]]) -> tuple[Finding, ...]:
+    """Each finding once for each model file that it concerns, which `seen` then names."""
+    distinct = {}
+    for finding, facts in found:
+        files = [facts.about(subject).file for subject in finding.subjects if subject.startswith("file:")]
+        places = ", ".join(dict.fromkeys(filter(None, files)))
+        distinct[finding.id, places] = replace(finding, seen={**finding.seen, "in": places}) if places else finding
+    return tuple(sorted(distinct.values(), key=lambda finding: VERDICTS.index(finding.severity)))
+
+
+def _needs(facts: Facts, index: Index) -> Iterator[str]:
+    """What a model file asks of a library whose version is not known."""
+    evaluator = Evaluator(facts, index.aliases)
+    files = [subject for subject in facts.known if subject.startswith("file:")]
+    for entry in index.entries_about(files, lambda when: not when):
+        for row in entry.rows if isinstance(entry, Pairing) else ():
+            open_needs = [need for need in row.needs if not evaluator.fact(parse_clause(need).subject).present]
+            if open_needs and evaluator.holds_all(row.when):
+                yield f"{facts.about(parse_clause(row.when[0]).subject).file} needs {' and '.join(open_needs)}."
