@@ -9,6 +9,7 @@ from compatcheck._aliases import Aliases
 from compatcheck._check import report_on
 from compatcheck._evaluate import Evaluator, Judgement
 from compatcheck._facts import Facts
+from compatcheck._guards import guard_finding
 from compatcheck._inputs.log import Log, log_of
 from compatcheck._inputs.text import facts_in
 from compatcheck._inputs.text.statements import is_within
@@ -22,12 +23,16 @@ _FAR = 99
 
 @dataclass(frozen=True)
 class Match:
-    """An entry whose signature shows on `lines` of the log. Of two on one line, the lower `distance` fits better."""
+    """An entry whose signature shows on `lines` of the log. Of two on one line, the lower `distance` fits better.
+
+    It is `proved` if its condition holds, and `remote` if nothing ties its main subject to this error.
+    """
 
     finding: Finding
     lines: frozenset[int]
     general: bool
     proved: bool
+    remote: bool
     caller: str | None
     only_warned: bool
     distance: tuple[int, ...]
@@ -45,9 +50,18 @@ def diagnose_log(log: Log, index: Index, facts: Facts | None = None) -> Report:
     established = _best([match for match in matches if match.finding.severity == "broken"])
     possible = [match for match in matches if match.finding.severity != "broken"]
     findings = [match.finding for match in established]
-    # Findings from the history of a library's names belong here, after the curated ones.
     leads = [match.finding for match in _open(possible, established)]
+    for derived in _derived(log, index, evaluator, {line for match in established for line in match.lines}):
+        (findings if derived.severity == "broken" else leads).append(derived)
     return report_on(evaluator.facts, index, findings, leads, () if findings or leads else [_unexplained(log)])
+
+
+def _derived(log: Log, index: Index, evaluator: Evaluator, explained: set[int]) -> Iterable[Finding]:
+    """What needs no record, for the errors that no record explains. It ranks after what the records gave."""
+    errors = [found for found in log.tracebacks if found.error and log.line_at(found.position) not in explained]
+    derived = [guard_finding(error, log, evaluator, vocabulary_of(index)) for error in errors]
+    # Findings from the history of a library's names are added to `derived` here.
+    return {finding.id: finding for finding in derived if finding}.values()
 
 
 def _overridden(stated: Facts, given: Facts, aliases: Aliases) -> Facts:
@@ -55,9 +69,10 @@ def _overridden(stated: Facts, given: Facts, aliases: Aliases) -> Facts:
     added = []
     for fact in stated.known.values():
         known = aliases.facts_about(aliases.subject(fact.subject), given)[0]
-        if not known.is_absent and not (known.present and (known.version or ":" in known.subject)):
-            added += [replace(fact, subject=known.subject)] if known.present and is_within(fact, known) else []
-            added += [] if known.present else [fact]
+        if not known.present and not known.is_absent:
+            added.append(fact)
+        elif known.present and not known.version and ":" not in known.subject and is_within(fact, known):
+            added.append(replace(fact, subject=known.subject))
     return replace(given.updated(added), source=" and ".join(filter(None, [stated.source, given.source])))
 
 
@@ -80,6 +95,7 @@ def _match(entry: Entry, log: Log, evaluator: Evaluator) -> Match | None:
     caller = traceback.caller(subjects) if traceback and general and entry.kind == "version" else None
     caller = caller and evaluator.fact(caller).subject
     packages = traceback.packages if traceback else []
+    remote = not (general or proved or _is_involved(entry, subjects[0], packages, log, evaluator))
     return Match(
         finding=replace(
             finding,
@@ -91,10 +107,11 @@ def _match(entry: Entry, log: Log, evaluator: Evaluator) -> Match | None:
         lines=frozenset(map(log.line_at, hits)),
         general=general,
         proved=proved,
+        remote=remote,
         caller=caller,
         only_warned=all("warning" in log.searchable.quote(hit).lower() for hit in hits),
         distance=(
-            not (general or _is_named(subjects[0], log, evaluator)),
+            remote,
             general,
             packages.index(subjects[0]) if subjects[0] in packages and not general else _FAR,
             not proved,
@@ -105,9 +122,12 @@ def _match(entry: Entry, log: Log, evaluator: Evaluator) -> Match | None:
     )
 
 
-def _is_named(subject: str, log: Log, evaluator: Evaluator) -> bool:
-    """Whether anything suggests that the subject is in use. `git:owner/name` goes by its name."""
-    return evaluator.fact(subject).present or log.searchable.mentions(subject.rpartition(":")[2].rpartition("/")[2])
+def _is_involved(entry: Entry, subject: str, packages: list[str], log: Log, evaluator: Evaluator) -> bool:
+    """A context that only a list of packages shows is no tie where the traceback runs through other packages."""
+    if entry.context and packages:
+        return subject in packages or all(map(log.traced.mentions, entry.context))
+    name = subject.rpartition(":")[2].rpartition("/")[2]
+    return bool(entry.context) or evaluator.fact(subject).present or log.searchable.mentions(name)
 
 
 def _missing(entry: Entry, judgement: Judgement, evaluator: Evaluator) -> tuple[str, ...]:
@@ -133,21 +153,30 @@ def _best(matches: list[Match]) -> list[Match]:
             rival[1].update(match.lines)
         if not rival or (match.proved and not match.general and not rival[0].proved):
             kept.append((match, set(match.lines)))
-    return [match for match, _ in sorted(kept, key=lambda pair: (pair[0].only_warned, min(pair[1])))]
+
+    def place(match: Match, lines: set[int]) -> tuple[bool, int]:
+        """A specific finding moves up to a general one about the same library."""
+        others = ((other.only_warned, min(its)) for other, its in kept if other.general and _covers(match, other))
+        return min([(match.only_warned, min(lines)), *others])
+
+    return [match for match, _ in sorted(kept, key=lambda pair: place(*pair))]
+
+
+def _covers(match: Match, other: Match) -> bool:
+    return not match.general and not match.remote and {*other.finding.subjects} <= {*match.finding.subjects}
 
 
 def _same_failure(better: Match, other: Match) -> bool:
     """They explain one line, or the better one is about the very pair that a general record found in a traceback."""
-    covered = other.caller and not better.general and {*other.finding.subjects} <= {*better.finding.subjects}
-    return bool(covered or better.lines & other.lines)
+    return bool((other.caller and _covers(better, other)) or better.lines & other.lines)
 
 
 def _open(leads: Iterable[Match], established: list[Match]) -> Iterator[Match]:
     """A lead is dropped once its error is explained, unless it could make a general answer specific."""
-    order = sorted(leads, key=lambda m: (m.distance[0], m.only_warned, min(m.lines), m.distance, m.finding.id))
+    order = sorted(leads, key=lambda m: (m.remote, m.only_warned, min(m.lines), m.distance, m.finding.id))
     for lead in order:
         rivals = [match for match in established if match.lines & lead.lines]
-        if all(rival.general and not lead.general and not lead.distance[0] for rival in rivals):
+        if all(rival.general and not lead.general and not lead.remote for rival in rivals):
             yield lead
 
 

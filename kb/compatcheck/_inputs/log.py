@@ -39,6 +39,12 @@ class Log:
     def _breaks(self) -> list[int]:
         return [found.start() for found in re.finditer("\n", self.text)]
 
+    @cached_property
+    def traced(self) -> Searchable:
+        """The tracebacks alone, without the prose and the lists of packages around them."""
+        spans = (self.text[found.start : found.position] + found.error for found in self.tracebacks)
+        return Searchable("\n".join(spans))
+
     def line_at(self, position: int) -> int:
         """The index of a position's line in `text`."""
         return bisect_right(self._breaks, position)

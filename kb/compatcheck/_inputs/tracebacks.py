@@ -16,6 +16,7 @@ _PART = re.compile(
     re.ASCII | re.MULTILINE,
 )
 _INSTALLED = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?(\w[\w/]*)")
+_NATIVE = re.compile(r"(?:site|dist)-packages/[\w/]{1,200}\.(?:[\w-]{1,60}\.)?(?:so|pyd|dll|dylib)\b", re.ASCII)
 _PLUMBING = re.compile(r"/lib(64)?/python\d|/Lib/|/lib/(importlib/|\w+\.py$)|\.pyx$")
 _LONGEST_ERROR = 1000
 
@@ -33,6 +34,7 @@ class Frame:
 class Traceback:
     """Frames, outermost first, and the exception line that follows them. Either may be missing.
 
+    A compiled module that the exception names is the innermost frame.
     `start` and `position` are the offsets in the log's text of the first frame and of the exception.
     """
 
@@ -67,6 +69,7 @@ def read_tracebacks(text: str, aliases: Aliases) -> Iterator[Traceback]:
             continue
         if part["error"]:
             error = text[part.start() : part.start() + _LONGEST_ERROR].partition("\n")[0]
+            frames += [_frame(library, aliases) for library in _NATIVE.findall(error)[-1:]]
             yield Traceback(tuple(frames), error, start, part.start())
         elif frames:
             yield Traceback(tuple(frames), "", start, last)

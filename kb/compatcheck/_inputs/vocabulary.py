@@ -37,6 +37,8 @@ class Vocabulary:
     four_part: frozenset[str]
     names: Mapping[str, tuple[str, ...]]
     readers: tuple[Reader, ...]
+    guards: tuple[re.Pattern[str], ...]
+    found: re.Pattern[str]
 
 
 def squashed(name: str) -> str:
@@ -68,6 +70,8 @@ def vocabulary_of(index: Index) -> Vocabulary:
         four_part=frozenset(table["four_part"]),
         names={squashed(name): subjects for name, subjects in names.items()},
         readers=tuple(_reader(reader, table["version"]) for reader in table["readers"]),
+        guards=tuple(_compiled(pattern, re.IGNORECASE) for pattern in table["guards"]),
+        found=_compiled(table["found"], re.IGNORECASE),
     )
 
 

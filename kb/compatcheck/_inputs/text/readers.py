@@ -13,7 +13,7 @@ from compatcheck._inputs.vocabulary import Vocabulary, squashed
 def read_statements(text: str, said: str, vocabulary: Vocabulary) -> Iterator[Statement]:
     """Readers of what people write see only `said`, the text without its examples and hearsay."""
     for reader in vocabulary.readers:
-        matches = reader.pattern.finditer(said if reader.rank in ("written", "implied") else text)
+        matches = reader.pattern.finditer(said if reader.rank == "written" else text)
         for groups in dict.fromkeys(match.groups("") for match in matches):
             for name, template in reader.facts.items():
                 value = template.format("", *groups)

@@ -1,0 +1,55 @@
+"""Errors in which a package states the versions that it accepts of another. These need no record."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compatcheck._clause import normalize, parse_clause
+from compatcheck._evaluate import Evaluator
+from compatcheck._facts import Fact
+from compatcheck._inputs.log import Log
+from compatcheck._inputs.tracebacks import Traceback
+from compatcheck._inputs.vocabulary import Vocabulary, squashed
+from compatcheck._record import Fix
+from compatcheck._report import Finding
+
+
+def guard_finding(traceback: Traceback, log: Log, evaluator: Evaluator, vocabulary: Vocabulary) -> Finding | None:
+    """A finding if the version in use is known to be refused; a lead if it is unknown, as it may not be installed."""
+    for name, accepted, found in _demands(traceback.error, vocabulary):
+        library = evaluator.aliases.subject(vocabulary.names.get(squashed(name), (normalize(name),))[0])
+        clause = parse_clause(f"{library} {accepted}")
+        fact = evaluator.fact(library)
+        fact = Fact.exact(fact.subject, found) if found else fact
+        met = fact.satisfies(clause)
+        is_library = squashed(name) in vocabulary.names or traceback.error.startswith("ImportError")
+        if met or fact.is_absent or ":" in library or not is_library:
+            continue
+        caller = traceback.caller([library])
+        caller = caller and evaluator.fact(caller).subject
+        return Finding(
+            id=f"guard/{fact.subject}",
+            title=f"{caller or 'The failing code'} accepts only {fact.subject} {accepted}",
+            cause="It checks the version as it runs, and says so in the error. An installer does not see that check.",
+            severity="undecided" if met is None else "broken",
+            stage="use",
+            feature="running the code in the log",
+            subjects=(caller, fact.subject) if caller else (fact.subject,),
+            seen={fact.subject: fact.text} if fact.present else {},
+            missing=(fact.subject,) if met is None else (),
+            matched=log.searchable.quote(traceback.position),
+            fixes=(Fix(require=(f"{fact.subject} {accepted}",)),),
+            evidence="confirmed",
+        )
+    return None
+
+
+def _demands(error: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str, str]]:
+    """Each name that an error asks for, with the range, and the version that it says it found, if any."""
+    found = vocabulary.found.search(error)
+    for guard in vocabulary.guards:
+        for match in guard.finditer(error):
+            groups = match.groupdict("")
+            accepted = groups.get("range", "").replace(" ", "") or f">={groups['least']}"
+            about_it = found and squashed(found["name"] or match["name"]) == squashed(match["name"])
+            yield match["name"], accepted, found["version"] if found and about_it else ""
