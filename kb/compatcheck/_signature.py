@@ -19,6 +19,7 @@ MOST_HITS = 20
 _SAME = {"`": "", "\r": "\n", "\t": " ", "\xa0": " ", "\\": "/"} | dict.fromkeys('"\u2018\u2019\u201c\u201d', "'")
 _SPACES = re.compile("  +")
 _BREAKS = re.compile("\n[ \n]+")
+_WILDCARD = re.compile(r"\.{3,}")
 _DUNDER = re.compile(r"__([a-z]\w*?)__")
 _LETTERS = bytes(ord(chr(code).lower()) if chr(code) in string.ascii_letters else 32 for code in range(256))
 _WIDEST_QUOTE = 300
@@ -27,7 +28,7 @@ _WIDEST_QUOTE = 300
 def matches(signature: str, line: str) -> bool:
     """The rule at its plainest: the literal parts appear in the line, in order."""
     position = 0
-    for part in signature.split("..."):
+    for part in _WILDCARD.split(signature):
         position = line.find(part, position)
         if position < 0:
             return False
@@ -56,13 +57,13 @@ def _letters(text: str) -> bytes:
 def _spellings(pattern: str, loose: bool) -> list[list[str]]:
     """The literal parts, as written and as Markdown shows them: it turns `__init__` into a bold `init`."""
     written = dict.fromkeys([pattern, _DUNDER.sub(r"\1", pattern)])
-    return [parts for text in written if (parts := [_folded(p, loose) for p in tidy(text).split("...") if p])]
+    return [parts for text in written if (parts := [_folded(p, loose) for p in _WILDCARD.split(tidy(text)) if p])]
 
 
 @cache
 def _words(pattern: str) -> tuple[frozenset[bytes], list[bytes]]:
     """The whole words that any match holds, and the words at the ends of its parts, which may go on."""
-    parts = [_letters(part).split(b" ") for part in tidy(_DUNDER.sub(r"\1", pattern)).split("...")]
+    parts = [_letters(part).split(b" ") for part in _WILDCARD.split(tidy(_DUNDER.sub(r"\1", pattern)))]
     whole = frozenset(word for words in parts for word in words[1:-1] if word)
     return whole, [word for words in parts for word in {words[0], words[-1]} if word]
 

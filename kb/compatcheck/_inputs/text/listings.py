@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from compatcheck._aliases import Aliases
-from compatcheck._clause import is_package
+from compatcheck._clause import normalize
 from compatcheck._facts import Fact
 from compatcheck._inputs.conda import conda_facts
 from compatcheck._inputs.text.statements import Statement
@@ -30,9 +30,9 @@ def listed_statements(text: str, vocabulary: Vocabulary, aliases: Aliases) -> It
         if row := _CONDA.fullmatch(line):
             facts = [fact for fact in conda_facts(row[1], row[2], row[3], aliases) if fact.present]
         elif (row := _PINNED.fullmatch(line)) or (row := _PIP.fullmatch(line)):
-            subject = vocabulary.names.get(squashed(row[1]), ("",))[0]
-            if inside or (row[2].count(".") > 1 and (subject or "==" in line) and is_package(subject)):
-                facts = [Fact.exact(subject or row[1], row[2])]
+            known = normalize(row[1]) in vocabulary.names.get(squashed(row[1]), ())
+            if inside or (row[2].count(".") > 1 and (known or "==" in line)):
+                facts = [Fact.exact(row[1], row[2])]
         elif line.startswith("Successfully installed "):
             facts = [Fact.exact(name, version) for name, version in _INSTALLED.findall(line)]
         inside = bool(_HEADER.match(line)) or (inside and (bool(row) or line.startswith("--")))
