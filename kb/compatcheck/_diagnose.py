@@ -52,7 +52,10 @@ def diagnose_log(log: Log, index: Index, facts: Facts | None = None) -> Report:
     findings = [match.finding for match in established]
     leads = [match.finding for match in _open(possible, established)]
     for derived in _derived(log, index, evaluator, {line for match in established for line in match.lines}):
-        (findings if derived.severity == "broken" else leads).append(derived)
+        if derived.severity == "broken":
+            findings.append(derived)
+        elif all(lead.matched != derived.matched for lead in leads):
+            leads.append(derived)
     return report_on(evaluator.facts, index, findings, leads, () if findings or leads else [_unexplained(log)])
 
 
