@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+import tomli_w
 from hypothesis import settings
 
 from compatcheck._cli import main
@@ -91,4 +92,22 @@ def install(python, name, version, requires=(), files=None):
         (folder.parent / path).write_text(text)
         rows.append(f"{path},sha256={text.encode().hex()},{len(text)}\n")
     (folder / "RECORD").write_text("".join(rows))
+    return folder
+
+
+def record(when, *fixes, **more):
+    """The table of a record about made-up packages. Each fix is a list of clauses, or a line of advice."""
+    listed = [{"advice": fix} if isinstance(fix, str) else {"require": fix} for fix in fixes]
+    table = {"title": f"Fails with {' and '.join(when)}", "cause": "A name is gone.", "stage": "import"}
+    return {**table, "when": when, "fixes": listed, "sources": ["https://example.org/bug"], **more}
+
+
+def write_data(folder, records, releases=None, documents=None):
+    """A data folder with these records by id, these releases by package, and other documents by path."""
+    tables = {f"records/{name}": table for name, table in records.items()} | (documents or {})
+    if releases:
+        tables["scraped/releases"] = {"packages": releases, **tables.get("scraped/releases", {})}
+    for name, table in tables.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / f"{name}.toml").write_text(tomli_w.dumps(table), encoding="utf-8")
     return folder

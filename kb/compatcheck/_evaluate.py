@@ -92,14 +92,17 @@ class Evaluator:
             when=when,
             seen={fact.subject: fact.text for fact in facts if fact.present or fact.is_absent},
             missing=tuple(dict.fromkeys(clause.subject for clause in judgement.unknown)),
-            fixes=tuple(replace(fix, require=tuple(map(self._localized, fix.clauses))) for fix in fixes),
+            fixes=tuple(map(self.localized, fixes)),
             does_not_help=entry.does_not_help,
             evidence=entry.evidence,
             sources=entry.sources,
         )
 
-    def _localized(self, clause: Clause) -> str:
+    def localized(self, fix: Fix) -> Fix:
         """`opencv >=4.10` becomes `opencv-python-headless >=4.10` where that is the build in use."""
+        return replace(fix, require=tuple(map(self._localized, fix.clauses)))
+
+    def _localized(self, clause: Clause) -> str:
         fact = self.fact(clause.subject)
         name = fact.subject if fact.present else self.aliases.members(clause.subject)[0]
         return f"{name if name in self.aliases.members(clause.subject) else clause.subject} {clause.range}".strip()

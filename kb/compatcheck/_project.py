@@ -20,6 +20,7 @@ class Settings:
     keep: tuple[str, ...] = ()
     data: tuple[Path, ...] = ()
     fail_on: Verdict = "broken"
+    update_url: str = ""
 
 
 def project_folders() -> Iterator[Path]:
@@ -61,12 +62,13 @@ def _settings(table: object, path: Path) -> Settings:
     if not isinstance(table, dict):
         raise InputError(f"{place} should be a table")
     lists = {key: table.get(key, []) for key in ("ignore", "keep", "data")}
-    for key in table.keys() - {*lists, "fail-on"}:
-        raise InputError(f"{place} has the unknown key {key!r}; the keys are {', '.join(lists)} and fail-on")
+    for key in table.keys() - {*lists, "fail-on", "update-url"}:
+        raise InputError(f"{place} has the unknown key {key!r}; the keys are {', '.join(lists)}, fail-on, update-url")
     for key, value in lists.items():
         if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
             raise InputError(f"{place} {key} should be a list of strings")
     if table.get("fail-on", "broken") not in VERDICTS:
         raise InputError(f"{place} fail-on should be one of {', '.join(VERDICTS)}")
     data = tuple(path.parent / folder for folder in lists["data"])
-    return Settings(tuple(lists["ignore"]), tuple(lists["keep"]), data, table.get("fail-on", "broken"))
+    fail_on, update_url = table.get("fail-on", "broken"), str(table.get("update-url", ""))
+    return Settings(tuple(lists["ignore"]), tuple(lists["keep"]), data, fail_on, update_url)

@@ -10,7 +10,9 @@ from compatcheck._cli.options import Assume, Data, FailOn, Format, Ignore, Keep,
 
 
 def command(
-    file: Annotated[str, typer.Argument(help="A log or a bug report. Default, or -: standard input.")] = "-",
+    file: Annotated[
+        str, typer.Argument(help="A log, a bug report or a GitHub issue's address. Default, or -: standard input.")
+    ] = "-",
     python: Python = None,
     lock: Lock = None,
     output: Format = "text",
@@ -26,7 +28,7 @@ def command(
     from compatcheck._diagnose import diagnose_log
     from compatcheck._errors import InputError
     from compatcheck._facts import Facts
-    from compatcheck._inputs.log import read_log
+    from compatcheck._inputs.log import log_of, read_log
 
     run = Checking(output, assume, ignore, fail_on, data, keep)
     facts = Facts("")
@@ -44,6 +46,10 @@ def command(
         if sys.stdin.isatty():
             progress("Paste the error, then press Ctrl-D (Ctrl-Z and Enter on Windows).")
         log = read_log(sys.stdin.buffer, "standard input", run.index)
+    elif file.lower().startswith(("https://", "http://")):
+        from compatcheck._bot.issue import fetch_issue_at
+
+        log = log_of(fetch_issue_at(file).text, run.index, file)
     else:
         try:
             with Path(file).open("rb") as stream:

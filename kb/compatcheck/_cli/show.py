@@ -16,8 +16,11 @@ def command(
 ) -> None:
     """Print one record or pairing in full, with the lab's runs."""
     import difflib
+    from dataclasses import replace
 
     from compatcheck._cli.console import index_for, terminal
+    from compatcheck._evaluate import Evaluator
+    from compatcheck._facts import Facts
     from compatcheck._render.entry import render_entry
     from compatcheck._render.json import entry_as_json
 
@@ -31,4 +34,5 @@ def command(
     if output == "json":
         print(json.dumps({**entry_as_json(entry), "receipt": receipt and entry_as_json(receipt)}, indent=2))
     else:
-        print(render_entry(entry, receipt, terminal()))
+        installable = tuple(map(Evaluator(Facts(""), index.aliases).localized, entry.fixes))
+        print(render_entry(replace(entry, fixes=installable), receipt, terminal()))

@@ -23,13 +23,15 @@ def audit_folder(folder: Path) -> Contents:
         raise DataError(f"{folder}: holds no records")
     shipped = bundled() / "data"
     layers = [contents.documents] if folder.samefile(shipped) else [load_folder(shipped).documents, contents.documents]
-    linter = _linter(layers)
+    linter = linter_over(layers)
     for entry in contents.entries + contents.malformed:
         contents.problems += [Problem(contents.files[entry.id], *fault) for fault in linter.faults(entry)]
     return contents
 
 
-def _linter(layers: list[dict[str, Any]]) -> Linter:
+def linter_over(layers: list[dict[str, Any]]) -> Linter:
+    """A linter that knows the aliases, subjects, landmarks and releases in these sets of documents."""
+
     def table(document: str, key: str) -> dict[str, Any]:
         return {name: value for layer in layers for name, value in layer.get(document, {}).get(key, {}).items()}
 

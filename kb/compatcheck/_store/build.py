@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import json
 import tempfile
 from collections.abc import Iterator
@@ -23,23 +24,24 @@ def compile_folder(folder: Path, target: Path) -> None:
         raise DataError("\n".join(map(str, sorted(contents.problems))))
     if not contents.entries:
         raise DataError(f"{folder}: holds no records; each is a .toml file, as docs/records.md describes")
-    compile_contents(contents, target)
+    dates = [entry.added for entry in contents.entries if entry.added] + [r.date for r in contents.receipts.values()]
+    compile_contents(contents, target, max(dates, default=None))
 
 
-def compile_contents(contents: Contents, target: Path) -> None:
+def compile_contents(contents: Contents, target: Path, date: datetime.date | None) -> None:
     """Write the index beside `target` and move it into place, so that no reader sees half of one."""
     with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
         draft = Path(scratch, "index")
         engine = create_engine(URL.create("sqlite", database=str(draft)))
         SQLModel.metadata.create_all(engine)
         with Session(engine) as session:
-            session.add_all(_rows(contents))
+            session.add_all(_rows(contents, date))
             session.commit()
         engine.dispose()
         draft.replace(target)
 
 
-def _rows(contents: Contents) -> Iterator[SQLModel]:
+def _rows(contents: Contents, date: datetime.date | None) -> Iterator[SQLModel]:
     for entry in contents.entries:
         checkable = not entry.withdrawn and not (isinstance(entry, Record) and entry.user_code)
         yield EntryRow(
@@ -51,6 +53,5 @@ def _rows(contents: Contents) -> Iterator[SQLModel]:
         )
         yield from (MentionRow(subject=subject, entry=entry.id) for subject in subjects_of(entry))
     yield from (ReceiptRow(entry=name, body=encode(receipt)) for name, receipt in contents.receipts.items())
-    dates = [entry.added for entry in contents.entries if entry.added] + [r.date for r in contents.receipts.values()]
-    documents = {**contents.documents, **({"about": {"date": max(dates)}} if dates else {})}
+    documents = {**contents.documents, "about": {"date": date}}
     yield from (DocumentRow(name=name, body=json.dumps(body, default=str)) for name, body in documents.items())

@@ -21,16 +21,23 @@ def connect(index: Path) -> sqlite3.Connection:
     return connection
 
 
+def intact(index: Path) -> sqlite3.Connection | None:
+    """None for a cached index that is missing or damaged."""
+    with contextlib.suppress(sqlite3.Error):
+        connection = connect(index)
+        if connection.execute("PRAGMA quick_check").fetchone() == ("ok",):
+            return connection
+    return None
+
+
 def open_folder(folder: Path) -> sqlite3.Connection:
     """The folder's index, compiled anew if the cached one is missing, outdated or damaged."""
     if not folder.is_dir():
         raise DataError(f"{folder}: not a folder; --data takes a folder of records")
     prefix = _digest(str(folder.resolve()))
     cached = cache_folder() / "indexes" / f"{prefix}-{_state(folder)}.sqlite"
-    with contextlib.suppress(sqlite3.Error):
-        connection = connect(cached)
-        if connection.execute("PRAGMA quick_check").fetchone() == ("ok",):
-            return connection
+    if connection := intact(cached):
+        return connection
 
     from compatcheck._store.build import compile_folder
 

@@ -14,6 +14,11 @@ def bundled() -> Path:
     return inside if inside.is_dir() else _PACKAGE.parent.parent
 
 
+def updated_index() -> Path:
+    """Where `compatcheck update` keeps its index. The number goes up whenever the tables change."""
+    return cache_folder() / "update-1.sqlite"
+
+
 def cache_folder() -> Path:
     if chosen := os.environ.get("COMPATCHECK_CACHE"):
         return Path(chosen)

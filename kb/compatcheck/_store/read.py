@@ -14,16 +14,19 @@ from typing import Any
 from compatcheck._aliases import Aliases, Family
 from compatcheck._errors import DataError
 from compatcheck._record import Entry, Pairing, Receipt, Record
-from compatcheck._store.cache import connect, open_folder
+from compatcheck._store.cache import connect, intact, open_folder
 from compatcheck._store.codec import adapter
-from compatcheck._store.locate import bundled
+from compatcheck._store.locate import bundled, updated_index
 
 
 class Index:
-    """Several compiled folders read as one. Where two hold the same id, the later wins."""
+    """Several compiled folders read as one. Where two hold the same id, the later wins.
 
-    def __init__(self, layers: list[sqlite3.Connection]) -> None:
-        self._layers = layers
+    `date` is the day on which a record was last added or run, a user's own aside.
+    """
+
+    def __init__(self, layers: list[sqlite3.Connection], date: datetime.date) -> None:
+        self._layers, self.date = layers, date
 
     def _rows(self, query: str, *parameters: object) -> list[Any]:
         try:
@@ -57,7 +60,8 @@ class Index:
 
     def receipt(self, name: str) -> Receipt | None:
         rows = self._rows("SELECT body FROM receipt WHERE entry = ?", name)
-        return adapter(Receipt).validate_json(rows[-1][0]) if rows else None
+        entry = self.entry(name) if rows else None
+        return adapter(Receipt).validate_json(rows[-1][0]) if entry and entry.evidence == "reproduced" else None
 
     def document(self, name: str) -> dict[str, Any]:
         """The contents of `data/<name>.toml`, empty if there is none. A user's tables add to the bundled ones."""
@@ -86,25 +90,33 @@ class Index:
         """Each subject that is no package or checkout, with the words that people use for it."""
         return {name: label for table in self.documents("subjects").values() for name, label in table.items()}
 
-    @cached_property
-    def date(self) -> datetime.date | None:
-        """The day on which a bundled record was last added or run."""
-        rows = self._rows("SELECT body FROM document WHERE name = 'about'")
-        return datetime.date.fromisoformat(json.loads(rows[0][0])["date"]) if rows else None
-
 
 def _decode(shape: str, body: str) -> Entry:
     return adapter(Record).validate_json(body) if shape == "record" else adapter(Pairing).validate_json(body)
 
 
-def open_index(data: Iterable[str | os.PathLike[str]] = ()) -> Index:
-    """The bundled records, and those of each folder in `data`."""
+def _date(layer: sqlite3.Connection) -> datetime.date:
+    (body,) = layer.execute("SELECT body FROM document WHERE name = 'about'").fetchone()
+    return datetime.date.fromisoformat(json.loads(body)["date"])
+
+
+def open_index(data: Iterable[str | os.PathLike[str]] = (), *, updates: bool = True) -> Index:
+    """The bundled records, under those that `compatcheck update` fetched, under those of each folder in `data`.
+
+    COMPATCHECK_RECORDS=bundled leaves out the update. `off` hides the bundled records too, for maintainers who
+    measure what works without them.
+    """
+    choice = os.environ.get("COMPATCHECK_RECORDS") or "newest"
+    if choice not in ("newest", "bundled", "off"):
+        raise DataError(f"COMPATCHECK_RECORDS is {choice!r}; it can be newest, bundled or off")
     shipped = bundled() / "index.sqlite"
     try:
-        base = connect(shipped) if shipped.is_file() else open_folder(bundled() / "data")
+        layers = [connect(shipped) if shipped.is_file() else open_folder(bundled() / "data")]
+        date = _date(layers[0])
     except sqlite3.Error as error:
         raise DataError(f"{shipped}: damaged ({error}); reinstall compatcheck") from None
-    if os.environ.get("COMPATCHECK_RECORDS") == "off":
-        # For maintainers who measure what works with no curated record: a temporary table hides the real one.
-        base.execute("CREATE TEMP TABLE entry AS SELECT * FROM main.entry WHERE 0")
-    return Index([base, *(open_folder(Path(folder)) for folder in data)])
+    if choice == "off":
+        layers[0].execute("CREATE TEMP TABLE entry AS SELECT * FROM main.entry WHERE 0")
+    elif updates and choice == "newest" and (update := intact(updated_index())) and _date(update) >= date:
+        layers, date = [*layers, update], _date(update)
+    return Index([*layers, *(open_folder(Path(folder)) for folder in data)], date)

@@ -1,0 +1,128 @@
+"""Version-by-version grids, as `data/matrices.toml` lists them. The CLI's evaluator judges every cell."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from compatcheck._clause import is_package, parse_clause
+from compatcheck._evaluate import Evaluator
+from compatcheck._facts import Fact, Facts
+from compatcheck._inputs.assume import assuming
+from compatcheck._record import Entry, Pairing, Record, clauses_of
+from compatcheck._site.catalogue import Catalogue
+from compatcheck._site.ranges import Ranges, Stretch
+
+State = Literal["broken", "at-risk", "passed", "paired", "unknown"]
+
+
+@dataclass(frozen=True)
+class Heading:
+    """A row or a column: what it takes as fact. Rows about the same package share a `group`."""
+
+    label: str
+    facts: tuple[Fact, ...]
+    group: str = ""
+
+
+@dataclass(frozen=True)
+class Cell:
+    state: State
+    entry: Entry | None = None
+    detail: str = ""
+
+
+@dataclass(frozen=True)
+class Matrix:
+    name: str
+    title: str
+    about: str
+    corner: str
+    subjects: tuple[str, ...]
+    columns: list[Heading]
+    rows: list[tuple[Heading, list[Cell]]]
+
+
+def matrices(catalogue: Catalogue, ranges: Ranges) -> Iterator[Matrix]:
+    for name, table in catalogue.index.document("matrices").items():
+        grid = _Grid(catalogue, ranges)
+        across, down = table["columns"]["subject"], table["rows"].get("subject")
+        columns = list(grid.headings(table["columns"], down))
+        rows = list(grid.headings(table["rows"], across) if down else grid.partners(across))
+        if rows and columns:
+            corner = catalogue.label(down) if down else "package"
+            cells = [(row, [grid.cell(row, column) for column in columns]) for row in rows]
+            yield Matrix(name, table["title"], table["about"], corner, (across, down), columns, cells)
+
+
+class _Grid:
+    def __init__(self, catalogue: Catalogue, ranges: Ranges) -> None:
+        self._catalogue, self._ranges, self._index = catalogue, ranges, catalogue.index
+        self._shared: dict[tuple[str, str], list[Entry]] = {}
+
+    def _between(self, one: str, other: str) -> list[Entry]:
+        """The entries that versions alone can show, and whose condition names both subjects."""
+        if (one, other) not in self._shared:
+            self._shared[one, other] = [
+                entry
+                for entry in min((self._catalogue.about.get(subject, []) for subject in (one, other)), key=len)
+                if {one, other} <= {clause.subject for clause in clauses_of(entry)}
+                and not (isinstance(entry, Record) and entry.user_code)
+            ]
+        return self._shared[one, other]
+
+    def headings(self, axis: dict[str, Any], partner: str | None) -> Iterator[Heading]:
+        subject = axis["subject"]
+        if "values" in axis:
+            for label, clauses in axis["values"].items():
+                yield Heading(label, tuple(assuming(Facts(""), clauses, self._index).known.values()))
+        elif subject.startswith("git:"):
+            yield from self._stretches(subject, self._between(subject, partner or subject))
+        else:
+            recent = parse_clause(f"{subject} >={axis['since']}")
+            for stretch in self._stretches(subject, self._between(subject, partner) if partner else [], by_series=True):
+                if stretch.facts[0].satisfies(recent):
+                    yield stretch
+
+    def partners(self, library: str) -> Iterator[Heading]:
+        """Each package that fails beside some release of the library, in the stretches that its records tell apart."""
+        for subject in self._catalogue.about:
+            entries = self._between(subject, library) if is_package(subject) and subject != library else []
+            if any(clauses_of(entry)[0].subject == subject for entry in entries):
+                yield from (Heading(each.label, each.facts, subject) for each in self._stretches(subject, entries))
+
+    def _stretches(self, subject: str, entries: Sequence[Entry], *, by_series: bool = False) -> Iterator[Heading]:
+        clauses = list(dict.fromkeys(c for entry in entries for c in clauses_of(entry) if c.subject == subject))
+        for stretch in self._ranges.stretches(subject, clauses):
+            parts = itertools.groupby(stretch.steps, key=lambda s: by_series and s.version and s.version.release[:2])
+            for part in (Stretch(tuple(group), stretch.answers) for _, group in parts):
+                yield Heading(part.label, (part.fact,))
+
+    def cell(self, row: Heading, column: Heading) -> Cell:
+        evaluator = Evaluator(Facts("").updated([*row.facts, *column.facts]), self._index.aliases)
+        sides = (row.facts[0], column.facts[0])
+        entries = self._between(sides[0].subject, sides[1].subject)
+        found = [cell for entry in entries for cell in self._judged(entry, evaluator, sides)]
+        order = ("broken", "at-risk", "passed", "paired")
+        return min(found, key=lambda cell: order.index(cell.state), default=Cell("unknown"))
+
+    def _judged(self, entry: Entry, evaluator: Evaluator, sides: tuple[Fact, Fact]) -> Iterator[Cell]:
+        for finding in evaluator.evaluate([entry])[0]:
+            yield Cell("broken" if finding.severity == "broken" else "at-risk", entry, finding.title)
+        if isinstance(entry, Pairing):
+            for row in entry.rows:
+                named = [text for text in row.needs if evaluator.fact(parse_clause(text).subject).present]
+                if named and evaluator.holds_all([*row.when, *named]):
+                    yield Cell("paired", entry, entry.title)
+        elif receipt := self._catalogue.receipts.get(entry.id):
+            for run in (run for run in receipt.runs if run.outcome == "passes"):
+                ran = {
+                    self._index.aliases.subject(name): v for name, v in {"python": run.python, **run.versions}.items()
+                }
+                if all(
+                    side.subject in ran and Fact.exact("", ran[side.subject]).versions.is_subset(side.versions)
+                    for side in sides
+                ):
+                    yield Cell("passed", entry, " with ".join(f"{side.subject} {ran[side.subject]}" for side in sides))

@@ -1,0 +1,97 @@
+"""The records as one JSON document: what the site publishes and `compatcheck update` takes in."""
+
+from __future__ import annotations
+
+import datetime
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import ValidationError
+
+from compatcheck._errors import DataError, InputError
+from compatcheck._record import Pairing, Receipt, Record, Strict
+from compatcheck._store.audit import linter_over
+from compatcheck._store.build import compile_contents
+from compatcheck._store.codec import adapter, encode
+from compatcheck._store.load import Contents
+from compatcheck._store.read import Index
+
+PUBLISHED_PATH = "v1/records.json"
+# What records rely on. The other documents belong with the code that reads them.
+_DOCUMENTS, _FOLDERS = ("aliases", "scraped/releases"), ("subjects", "checkouts")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Published(Strict):
+    schema_version: Literal[1]
+    date: datetime.date
+    records: tuple[Record, ...]
+    pairings: tuple[Pairing, ...] = ()
+    receipts: tuple[Receipt, ...] = ()
+    documents: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+def publish(index: Index) -> str:
+    entries = index.entries()
+    documents = {name: index.document(name) for name in _DOCUMENTS}
+    documents |= {f"{folder}/{name}": body for folder in _FOLDERS for name, body in index.documents(folder).items()}
+    return encode(
+        Published(
+            schema_version=1,
+            date=index.date,
+            records=tuple(entry for entry in entries if isinstance(entry, Record)),
+            pairings=tuple(entry for entry in entries if isinstance(entry, Pairing)),
+            receipts=tuple(filter(None, (index.receipt(entry.id) for entry in entries))),
+            documents=documents,
+        )
+    )
+
+
+def decode(data: bytes, source: str) -> Published:
+    try:
+        return adapter(Published).validate_json(data)
+    except ValidationError as error:
+        fault = error.errors()[0]
+    other_version = fault["type"] == "literal_error" and fault["loc"][-1] in ("schema_version", "format")
+    if other_version or fault["type"] == "unexpected_keyword_argument":
+        raise DataError(f"{source}: is in a newer format than this release knows; upgrade compatcheck")
+    place = ".".join(map(str, fault["loc"]))
+    raise DataError(f"{source}: not the records of a compatcheck site ({f'{place}: ' * bool(place)}{fault['msg']})")
+
+
+def as_of(published: Published, day: datetime.date) -> Published:
+    """Without what was added after a day."""
+    records = tuple(record for record in published.records if (record.added or day) <= day)
+    pairings = tuple(pairing for pairing in published.pairings if (pairing.added or day) <= day)
+    return replace(published, date=min(day, published.date), records=records, pairings=pairings)
+
+
+def install(published: Published, source: str, bundled: Index, target: Path) -> None:
+    """Lint everything first, so that the index in use is replaced whole or not at all."""
+    entries = [*published.records, *published.pairings]
+    documents = {
+        name: body
+        for name, body in published.documents.items()
+        if name in _DOCUMENTS or name.partition("/")[0] in _FOLDERS
+    }
+    digests = {record.id: record.digest for record in published.records}
+    receipts = {r.record: r for r in published.receipts if digests.get(r.record) == r.digest}
+    try:
+        linter = linter_over([json.loads(publish(bundled))["documents"], documents])
+        faults = [f"{entry.id}: {place}: {message}" for entry in entries for place, message in linter.faults(entry)]
+    except (InputError, ValueError, KeyError, TypeError, AttributeError) as error:
+        faults = [f"malformed: {error}"]
+    faults += [
+        f"{e.id}: 'reproduced' with no receipt" for e in entries if e.evidence == "reproduced" and e.id not in receipts
+    ]
+    faults += [
+        f"{p.id}: an empty row" for p in published.pairings if not p.rows or not all(r.when and r.needs for r in p.rows)
+    ]
+    if len({entry.id for entry in entries}) < len(entries) or not entries:
+        faults.append("it holds no records, or one of them twice")
+    if faults:
+        raise DataError("\n".join([f"{source}: refused, and nothing was changed:", *faults[:20]]))
+    target.parent.mkdir(parents=True, exist_ok=True)
+    compile_contents(Contents(entries=entries, receipts=receipts, documents=documents), target, published.date)

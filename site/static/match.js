@@ -1,0 +1,69 @@
+// Finds signatures in a pasted text by the rules of `compatcheck diagnose`, which docs/diagnose.md states.
+// tests/test_site.py checks that the two agree.
+(() => {
+  const data = window.compatcheck;
+
+  const compiled = (pairs) =>
+    pairs.map(([pattern, replacement]) => [new RegExp(pattern, "gm"), replacement.replace(/\\(\d)/g, "$$$1")]);
+  const codes = compiled(data.codes);
+  const margins = compiled(data.margins);
+  const rewritten = (text, pairs) => pairs.reduce((done, [pattern, by]) => done.replace(pattern, by), text);
+
+  const tidy = (text) =>
+    text
+      .replaceAll("`", "")
+      .replaceAll("\r", "\n")
+      .replace(/[\t\u00a0]/g, " ")
+      .replaceAll("\\", "/")
+      .replace(/["\u2018\u2019\u201c\u201d]/g, "'")
+      .replace(/  +/g, " ")
+      .replace(/\n[ \n]+/g, "\n")
+      .replaceAll(" \n", "\n");
+
+  function folded(text, loose) {
+    const flat = text.replaceAll("\n", " ").replaceAll("-", "_");
+    return loose ? flat.replaceAll("\u0130", "i").toLowerCase().replaceAll(".", "/") : flat;
+  }
+
+  function lineEnd(text, position) {
+    const end = text.indexOf("\n", position);
+    return end < 0 ? text.length : end;
+  }
+
+  // Where the parts begin, or -1. A part may run over a line break; the wildcard between two may not.
+  function findParts(parts, text, flat) {
+    let start = parts.length ? flat.indexOf(parts[0]) : -1;
+    while (start >= 0) {
+      let position = start + parts[0].length;
+      const end = lineEnd(text, position);
+      const all = parts.slice(1).every((part) => {
+        const found = flat.slice(position, lineEnd(text, position) + part.length).indexOf(part);
+        position += found + part.length;
+        return found >= 0;
+      });
+      if (all) return start;
+      start = flat.indexOf(parts[0], Math.max(start, end - parts[0].length) + 1);
+    }
+    return -1;
+  }
+
+  // Every entry that the text shows, with the line that shows it.
+  data.match = (pasted) => {
+    const text = tidy(rewritten(tidy(rewritten(pasted, codes)).trim(), margins)).trim();
+    const flat = { false: folded(text, false), true: folded(text, true) };
+    const find = (pattern, loose) =>
+      [...new Set([pattern, pattern.replace(/__([a-z]\w*?)__/g, "$1")])]
+        .map((spelling) => tidy(spelling).split("...").filter(Boolean).map((part) => folded(part, loose)))
+        .map((parts) => findParts(parts, text, flat[loose]))
+        .filter((start) => start >= 0);
+    const mentions = (pattern) => find(pattern, true).length > 0;
+    return data.entries.flatMap((entry) => {
+      const starts = entry.signatures.flatMap((signature) => find(signature, false));
+      if (!starts.length) return [];
+      const start = Math.min(...starts);
+      const line = text.slice(text.lastIndexOf("\n", start) + 1, lineEnd(text, start + 1));
+      const complete = entry.context.every(mentions);
+      return entry.unless.some(mentions) ? [] : [{ entry, line, complete, named: mentions(entry.subjects[0] ?? "") }];
+    });
+  };
+})();
