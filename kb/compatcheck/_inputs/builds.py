@@ -159,14 +159,16 @@ class _Supply:
     inferred: list[Fact]
 
     def missing(self, subject: str, users: Iterable[tuple[str, Build]]) -> Fact:
-        """Never absent, since a library that is there may still be off the loader's path."""
+        """Its word is the first part that lacks. Never absent: what is there may be off the loader's path."""
         lacking = [
-            f"{_NAMES[part]} {major}{user}"
+            (part, f"{_NAMES[part]} {major}{user}")
             for user, needs in users
             for part, major in needs.items()
             if major and self._lacks(part, major)
         ]
-        return Fact.named(subject, " and ".join(lacking)) if lacking else Fact.unknown(subject)
+        if not lacking:
+            return Fact.unknown(subject)
+        return Fact(subject, " and ".join(text for _, text in lacking), word=lacking[0][0])
 
     def _lacks(self, part: str, major: str) -> bool:
         subject, wanted = f"lib:{part}", parse_clause(f"lib:{part} =={major}.*")

@@ -21,5 +21,5 @@ def scrape(page: str) -> Tables:
             raise ScrapeError(f"expected bounds such as '≥2.1 (▼ 2.8)', found {torch!r}")
         when = [f"pytorch-lightning {series(release)}"]
         tables["lightning"].append({"when": when, "needs": [f"torch >={bounds[1]}"]})
-        tables["lightning-tested"].append({"when": when, "needs": [f"torch <{after(bounds[2])}"]})
+        tables["lightning-tested"].append({"when": when, "needs": [f"torch >={bounds[1]},<{after(bounds[2])}"]})
     return tables

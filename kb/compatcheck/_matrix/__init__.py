@@ -1,0 +1,39 @@
+"""The forward question: what goes with this release, or with this GPU and driver."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from compatcheck._clause import version_range
+from compatcheck._errors import InputError
+from compatcheck._facts import Fact, Facts
+from compatcheck._matrix.partners import Partner, partners_of
+from compatcheck._matrix.stacks import Stack, install_command, torch_stacks
+from compatcheck._releases import Releases
+from compatcheck._store.read import Index
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """`install` is the command for the first stack that suits the machine, and `partners` are about `subject`."""
+
+    subject: str
+    stacks: tuple[Stack, ...]
+    install: str | None
+    partners: tuple[Partner, ...]
+
+
+def matrix_for(package: Fact, machine: Facts, index: Index) -> Matrix:
+    listed = Releases(index, machine).listed(package.subject)
+    if listed and package.versions.is_disjoint(version_range(f"<={listed[-1]}")):
+        raise InputError(f"{package.subject} {package.text} is not covered: the newest release known is {listed[-1]}")
+    stacks = torch_stacks(package, machine, index)
+    best = next((stack for stack in stacks if stack.choice), None)
+    if best and package.subject == "torch":
+        package = Fact.exact("torch", best.torch)
+    subject = f"{package.subject} {package.text}".removesuffix(" any version")
+    partners = partners_of(package, index, with_listings=not stacks)
+    if not stacks and not partners:
+        python = f" with Python {machine.python}" if machine.python else ""
+        raise InputError(f"no table covers {subject}{python}; `compatcheck search {package.subject}` lists its records")
+    return Matrix(subject, tuple(stacks), best and install_command(best, index), tuple(partners))
