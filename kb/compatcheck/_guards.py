@@ -49,7 +49,13 @@ def _demands(error: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str, str
     found = vocabulary.found.search(error)
     for guard in vocabulary.guards:
         for match in guard.finditer(error):
-            groups = match.groupdict("")
-            accepted = groups.get("range", "").replace(" ", "") or f">={groups['least']}"
             about_it = found and squashed(found["name"] or match["name"]) == squashed(match["name"])
-            yield match["name"], accepted, found["version"] if found and about_it else ""
+            yield match["name"], _range(match.groupdict("")), found["version"] if found and about_it else ""
+
+
+def _range(groups: dict[str, str]) -> str:
+    """A `most` of 2.0 admits 2.0.2."""
+    if "most" in groups:
+        series, _, last = groups["most"].rpartition(".")
+        return f"<{series}.{int(last) + 1}"
+    return f">={groups['least']}" if "least" in groups else groups["range"].replace(" ", "")

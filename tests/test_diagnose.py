@@ -1,0 +1,293 @@
+"""The rules of `diagnose`, on records about made-up packages so that the bundled ones can change freely."""
+
+import gzip
+import io
+import json
+import re
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from compatcheck._diagnose import diagnose_log, diagnose_text
+from compatcheck._errors import InputError
+from compatcheck._inputs.log import read_log
+from compatcheck._record import Record
+from compatcheck._signature import Searchable, matched_line, matches
+from compatcheck._store.read import open_index
+
+GONE = "module 'gearlib' has no attribute 'cog_wheel'"
+RECORDS = {
+    "gearlib/removed": {"when": ["gearlib >=2"], "signatures": [GONE], "conclusive": True, "user_code": True},
+    "clockwork/gearlib-2": {
+        "when": ["clockwork <3", "gearlib >=2"],
+        "signatures": [GONE],
+        "context": ["clockwork.escape_wheel"],
+        "conclusive": True,
+    },
+    "windmill/gearlib-2": {
+        "when": ["windmill <5", "gearlib >=2"],
+        "signatures": [GONE],
+        "context": ["windmill"],
+        "conclusive": True,
+    },
+    "clockwork/slips": {
+        "when": ["clockwork <3", "springs >=1.5"],
+        "signatures": ["torque ... is out of range"],
+        "unless": ["overwound"],
+    },
+    "springs/snapped": {"when": ["springs <1"], "signatures": ["Spring.__init__() snapped"], "conclusive": True},
+}
+CORPUS = sorted((Path(__file__).parent / "corpus/reports").iterdir())
+
+
+def traceback(*paths, error=f"AttributeError: {GONE}"):
+    frames = (f'  File "{path}", line 7, in run\n    run()\n' for path in paths)
+    return f"Traceback (most recent call last):\n{''.join(frames)}{error}\n"
+
+
+def installed(path):
+    return f"/home/me/venv/lib/python3.11/site-packages/{path}"
+
+
+CLOCKWORK = traceback("main.py", installed("clockwork/escape_wheel/tick.py"), installed("gearlib/__init__.py"))
+SLIP = "ValueError: torque 7 is out of range\n"
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("records")
+    for name, keys in RECORDS.items():
+        table = {"title": name, "cause": "Made up.", "stage": "import", "sources": ["https://example.org"], **keys}
+        lines = [f"{key} = {json.dumps(value)}" for key, value in table.items()]
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / f"{name}.toml").write_text("\n".join([*lines, 'fixes = [{ advice = "Oil it." }]']))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def index(data):
+    return open_index([data])
+
+
+def outcome(report):
+    return [finding.id for finding in report.findings], [(lead.id, *lead.missing) for lead in report.leads]
+
+
+@pytest.mark.parametrize(
+    ("text", "findings", "leads"),
+    [
+        pytest.param("clockwork 2.0.0 and gearlib 2.1.0 are slow", [], [], id="versions alone"),
+        pytest.param(CLOCKWORK, ["clockwork/gearlib-2"], [], id="specific beats general"),
+        pytest.param(traceback("main.py"), ["gearlib/removed"], [], id="general"),
+        pytest.param(traceback("main.py") + "gearlib 1.9", [], [("gearlib/removed", "gearlib")], id="contradicted"),
+        pytest.param(
+            CLOCKWORK + "clockwork 3.1",
+            ["gearlib/removed"],
+            [("clockwork/gearlib-2", "clockwork")],
+            id="only the specific one is contradicted",
+        ),
+        pytest.param(
+            traceback(installed("pulley/rope.py")) + "I also have windmill",
+            ["gearlib/removed"],
+            [],
+            id="context outside the traceback",
+        ),
+        pytest.param(SLIP + "clockwork 2.1, springs 1.5.2", ["clockwork/slips"], [], id="true"),
+        pytest.param(SLIP + "clockwork 2.1, springs 1.4", [], [], id="false"),
+        pytest.param(SLIP + "clockwork 2.1", [], [("clockwork/slips", "springs")], id="unknown"),
+        pytest.param(SLIP + "It was Overwound. clockwork 2.1, springs 1.5.2", [], [], id="unless"),
+        pytest.param("torque 7\nand more\nis out of range", [], [], id="the wildcard stays in its line"),
+        pytest.param("TypeError: Spring.init() snapped", ["springs/snapped"], [], id="Markdown ate the underscores"),
+        pytest.param(
+            traceback("a.py", error="TypeError: Spring.__init__() snapped")
+            + "\nDuring handling of the above exception, another exception occurred:\n\n"
+            + CLOCKWORK,
+            ["springs/snapped", "clockwork/gearlib-2"],
+            [],
+            id="root cause first",
+        ),
+        pytest.param(
+            "a.py:3: UserWarning: Spring.__init__() snapped\n" + CLOCKWORK,
+            ["clockwork/gearlib-2", "springs/snapped"],
+            [],
+            id="warnings last",
+        ),
+    ],
+)
+def test_rules(index, text, findings, leads):
+    assert outcome(diagnose_text(text, index)) == (findings, leads)
+
+
+PULLEY = traceback("main.py", installed("pulley_block/rope.py"), installed("gearlib/__init__.py"))
+
+
+def prefixed(prefix):
+    return "".join(prefix + line for line in PULLEY.splitlines(keepends=True))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PULLEY,
+        PULLEY.replace("/", "\\").replace("\n", "\r\n"),
+        PULLEY.replace("'gearlib'", "\u2018gearlib\u2019").replace("cog_wheel", "cog-wheel"),
+        PULLEY.replace("'", "&#39;"),
+        PULLEY.replace("has no ", "has no\n"),
+        PULLEY.replace("gearlib", "\x1b[1;31mgearlib\x1b[0m"),
+        PULLEY.replace("\nAttr", "\n运行时出现Attr"),
+        json.dumps({"error": PULLEY}),
+        *map(
+            prefixed, ["[rank3]: ", "> ", "2026-01-02T03:04:05.678Z ", "Jan 09 22:13:07 box python[12]: ", "web-1  | "]
+        ),
+        f"File ~{installed('pulley_block/rope.py')}:12, in pull(x)\n---> 12 x\n\nAttributeError: {GONE}",
+        f"{installed('pulley_block/rope.py')} in <module>\n----> 1 x\nAttributeError: {GONE}",
+        f"{installed('pulley_block/rope.py')}:12: in pull\n    x\nE   AttributeError: {GONE}",
+        f"│ {installed('pulley_')} │\n│ block/rope.py:12 in pull   │\n╰───╯\nAttributeError: {GONE}",
+    ],
+)
+def test_any_dress_gives_the_same_finding_with_its_caller(index, text):
+    (finding,) = diagnose_text(text, index).findings
+    assert (finding.id, finding.subjects) == ("gearlib/removed", ("gearlib", "pulley-block"))
+    assert finding.matched.count("AttributeError: module 'gearlib'") == 1
+
+
+def test_a_framework_that_calls_the_users_code_is_not_blamed(index):
+    (finding,) = diagnose_text(traceback(installed("pulley/rope.py"), "/home/me/model.py"), index).findings
+    assert finding.subjects == ("gearlib",)
+
+
+@pytest.mark.parametrize(
+    ("error", "findings", "leads"),
+    [
+        ("ImportError: belt>=1.2,<2 is required for this module, but found belt==2.1.0.", ["guard/belt"], []),
+        (
+            "ImportError: Pulley requires version '1.2' or newer of 'belt' (version '1.0' installed).",
+            ["guard/belt"],
+            [],
+        ),
+        ("RuntimeError: pulley needs Springs 1.2 or newer, found 1.1.4", ["guard/springs"], []),
+        ("ImportError: Pulley needs Belt 2.0 or less. Got Belt 2.2.", ["guard/belt"], []),
+        ("ImportError: Pulley needs Belt 2.0 or less. Got Belt 2.0.2.", [], []),
+        ("ImportError: Lifting requires `belt>=1.2`", [], [("guard/belt", "belt")]),
+        ("ImportError: Lifting requires `springs>=1.2`\nsprings 1.3", [], []),
+        ("ValueError: the rate must be lr >= 0.1, but got 0.01", [], []),
+    ],
+)
+def test_a_version_guard_needs_no_record(index, error, findings, leads):
+    report = diagnose_text(traceback(installed("pulley/rope.py"), error=error), index)
+    assert outcome(report) == (findings, leads)
+    assert all(finding.subjects[0] == "pulley" for finding in report.findings)
+
+
+def test_the_middle_of_a_long_log_is_read(index):
+    noise = "".join(f"step {number} loss 0.{number}\n" for number in range(25_000))
+    text = noise.join(["", "springs 1.5.2\n", "clockwork 2.10.1\n", SLIP, PULLEY, ""])
+    log = read_log(io.BytesIO(text.encode()), "run.log", index)
+    report = diagnose_log(log, index)
+    assert len(log.text) < len(text) / 10
+    assert [finding.id for finding in report.findings] == ["clockwork/slips", "gearlib/removed"]
+    assert report.findings[1].subjects == ("gearlib", "pulley-block")
+    assert report.facts.packages["clockwork"] == "2.10.1"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le"])
+def test_standard_input(cli, data, encoding):
+    result = cli("diagnose", "--data", data, "--format", "json", stdin=CLOCKWORK.encode(encoding))
+    assert (result.status, result.ids, result.json["facts"]["python"]) == (1, ["clockwork/gearlib-2"], "3.11")
+
+
+def test_given_versions_settle_a_lead_and_override_the_text(cli, data, tmp_path, make_environment):
+    (tmp_path / "run.log").write_text(SLIP + "clockwork 2.1, springs 1.4")
+    (tmp_path / "requirements.txt").write_text("clockwork\nsprings==1.6.0\n")
+    python = make_environment({"clockwork": "2.1.0", "springs": "1.6.0"})
+    for options in (["--lock", "requirements.txt"], ["--python", python], ["--assume", "springs ==1.6"]):
+        assert cli("diagnose", "run.log", "--data", data, "--format", "json", *options).ids == ["clockwork/slips"]
+
+
+def test_an_unknown_error_is_called_unknown(cli):
+    result = cli("diagnose", "-", stdin=traceback("main.py", error="KeyError: 'sprocket'"))
+    assert result.status == 0
+    assert "its cause is unknown: KeyError: 'sprocket'" in result.out
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [(b" \n\n", "is empty"), (gzip.compress(CLOCKWORK.encode(), mtime=0), "is not text"), (None, "No such file")],
+)
+def test_bad_input_is_refused(cli, tmp_path, content, message):
+    if content:
+        (tmp_path / "run.log").write_bytes(content)
+    result = cli("diagnose", "run.log")
+    assert (result.status, result.out) == (2, "")
+    assert f"run.log: {message}" in result.err
+
+
+PIECES = [
+    *re.split(r"(\W)", CLOCKWORK),
+    "torch",
+    "==",
+    "1.",
+    "0.0",
+    "+cu",
+    "9" * 30,
+    "Python-",
+    "\x1b[",
+    "│",
+    "\0",
+    "İ",
+]
+
+
+@given(st.lists(st.one_of(st.sampled_from(PIECES).map(str.encode), st.binary(max_size=3)), max_size=80))
+def test_damaged_input_gives_a_report_or_an_input_error(index, pieces):
+    try:
+        log = read_log(io.BytesIO(b"".join(pieces)), "run.log", index)
+    except InputError as error:
+        assert str(error).startswith("run.log: is ")
+    else:
+        assert all(finding.matched for finding in diagnose_log(log, index).findings)
+
+
+@given(st.text("ab_-'\"/\\. ", min_size=1, max_size=30), st.data())
+def test_whatever_plainly_matches_a_line_is_found(line, data):
+    first, second, third, fourth = sorted(data.draw(st.lists(st.integers(0, len(line)), min_size=4, max_size=4)))
+    signature, line = (
+        f"x{line[first:second]}x...y{line[third:fourth]}y",
+        (f"{line[:first]}x{line[first:second]}x{line[second:third]}y{line[third:fourth]}y{line[fourth:]}"),
+    )
+    assert matches(signature, line)
+    assert list(Searchable(f"before\n{line}\nafter").find(signature))
+
+
+def test_a_dot_beside_the_wildcard_joins_it():
+    assert list(Searchable("in <class 'a.b.C'> is refused").find("class 'a.b....is refused")) == [4]
+
+
+def test_the_lab_matches_by_the_same_rules():
+    record = Record(
+        title="", cause="", stage="import", fixes=(), signatures=(GONE,), context=("Clockwork.escape-wheel",)
+    )
+    assert matched_line(record, CLOCKWORK) == f"AttributeError: {GONE}"
+    assert matched_line(record, PULLEY) is None
+
+
+def words(subjects):
+    """`git:ultralytics/yolov5`, `gpu:driver` and `onnxruntime-gpu` as words that a label may use for them."""
+    parts = {part for subject in subjects for part in re.split("[:/.]", subject.replace("nvidia-driver", "gpu"))}
+    return {re.sub(r"-(python.*|gpu|cpu|full|lite)$", "", part) for part in parts}
+
+
+def test_public_reports(index):
+    """The first finding names a culprit, and no report of another kind of problem is blamed on versions."""
+    answers, wrong = [], []
+    for folder in CORPUS:
+        case = json.loads((folder / "case.json").read_text(encoding="utf-8"))
+        report = diagnose_text((folder / "report.md").read_text(encoding="utf-8"), index)
+        first = next(iter(report.findings + (report.leads if case.get("leads_count") else ())), None)
+        right = bool(first and words(first.subjects) & words(case["culprits"]))
+        answers += [right] if case["kind"] != "other" else []
+        wrong += [(folder.name, first.id)] if first and not right and first.kind == "version" else []
+    assert wrong == []
+    assert sum(answers) / len(answers) >= 0.7
