@@ -181,6 +181,12 @@ def test_a_version_guard_needs_no_record(index, error, findings, leads):
     assert all(finding.subjects[0] == "pulley" for finding in report.findings)
 
 
+@pytest.mark.parametrize(("torch", "cuda"), [("2.4.0+cu118", "11.8"), ("2.4.0", None)])
+def test_a_build_is_known_only_where_the_text_shows_it(index, torch, cuda):
+    build = diagnose_text(f"torch {torch} on Ubuntu", index).facts.about("build:torch.cuda")
+    assert (build.text if build.present else None) == cuda
+
+
 def test_the_middle_of_a_long_log_is_read(index):
     noise = "".join(f"step {number} loss 0.{number}\n" for number in range(25_000))
     text = noise.join(["", "springs 1.5.2\n", "clockwork 2.10.1\n", SLIP, PULLEY, ""])

@@ -41,8 +41,7 @@ def index():
             },
         ),
         ("TorchVision: 0.12.0\nMMDetection: 2.28.1+c14dd6c", {"torchvision": "0.12.0", "mmdet": "2.28.1"}),
-        ("- PyTorch version (GPU?): 2.3.0+cu121 (True)", {"torch": "2.3.0+cu121", "build:torch.cuda": "12.1"}),
-        ("torchvision 0.16.0+cpu", {"torchvision": "0.16.0+cpu"}),
+        ("- PyTorch version (GPU?): 2.3.0+cu121 (True)", {"torch": "2.3.0+cu121"}),
         ("| NVIDIA-SMI 550.54   Driver Version: 550.54   CUDA Version: 12.4 |", {"gpu:driver": "550.54"}),
         ("| NVIDIA-SMI 610.47   KMD Version: 610.47   CUDA UMD Version: 13.3 |", {"gpu:driver": "610.47"}),
         (

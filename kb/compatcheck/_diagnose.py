@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from compatcheck._aliases import Aliases
 from compatcheck._check import report_on
 from compatcheck._evaluate import Evaluator, Judgement
-from compatcheck._facts import Facts
+from compatcheck._facts import Fact, Facts
 from compatcheck._guards import guard_finding
+from compatcheck._inputs.builds import with_builds
 from compatcheck._inputs.log import Log, log_of
 from compatcheck._inputs.text import facts_in
 from compatcheck._inputs.text.statements import is_within
@@ -45,7 +46,8 @@ def diagnose_text(text: str, index: Index, facts: Facts | None = None) -> Report
 
 def diagnose_log(log: Log, index: Index, facts: Facts | None = None) -> Report:
     stated = facts_in(log, index)
-    evaluator = Evaluator(_overridden(stated, facts, index.aliases) if facts else stated, index.aliases)
+    known = _overridden(stated, facts, index.aliases) if facts else stated
+    evaluator = Evaluator(_with_shown_builds(known, index), index.aliases)
     matches = [match for entry in vocabulary_of(index).entries if (match := _match(entry, log, evaluator))]
     established = _best([match for match in matches if match.finding.severity == "broken"])
     possible = [match for match in matches if match.finding.severity != "broken"]
@@ -77,6 +79,14 @@ def _overridden(stated: Facts, given: Facts, aliases: Aliases) -> Facts:
         elif known.present and not known.version and ":" not in known.subject and is_within(fact, known):
             added.append(replace(fact, subject=known.subject))
     return replace(given.updated(added), source=" and ".join(filter(None, [stated.source, given.source])))
+
+
+def _with_shown_builds(facts: Facts, index: Index) -> Facts:
+    """People leave out `+cu118`, so outside a full list nothing follows from a platform's default build."""
+    if facts.complete:
+        return with_builds(facts, index)
+    built = with_builds(facts.updated([Fact.unknown("host:os")]), index)
+    return replace(facts, known={**built.known, **facts.known})
 
 
 def _match(entry: Entry, log: Log, evaluator: Evaluator) -> Match | None:
@@ -170,8 +180,8 @@ def _covers(match: Match, other: Match) -> bool:
 
 
 def _same_failure(better: Match, other: Match) -> bool:
-    """They explain one line, or the better one is about the very pair that a general record found in a traceback."""
-    return bool((other.caller and _covers(better, other)) or better.lines & other.lines)
+    """They explain one line, or the better one is about the pair, or the warning, that a general record found."""
+    return bool(((other.caller or other.only_warned) and _covers(better, other)) or better.lines & other.lines)
 
 
 def _open(leads: Iterable[Match], established: list[Match]) -> Iterator[Match]:

@@ -59,8 +59,10 @@ class Traceback:
 def read_tracebacks(text: str, aliases: Aliases) -> Iterator[Traceback]:
     """In the order printed, which puts the root cause of a chain first."""
     frames: list[Frame] = []
-    start = last = 0
+    start = last = message_end = 0
     for part in _PART.finditer(text):
+        if part["error"] and part.start() < message_end:
+            continue
         if not frames:
             start = part.start()
         if part["path"]:
@@ -69,6 +71,7 @@ def read_tracebacks(text: str, aliases: Aliases) -> Iterator[Traceback]:
             continue
         if part["error"]:
             error = text[part.start() : part.start() + _LONGEST_ERROR].partition("\n")[0]
+            message_end = part.start() + len(error)
             frames += [_frame(library, aliases) for library in _NATIVE.findall(error)[-1:]]
             yield Traceback(tuple(frames), error, start, part.start())
         elif frames:
