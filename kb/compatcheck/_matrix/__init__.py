@@ -24,9 +24,14 @@ class Matrix:
 
 
 def matrix_for(package: Fact, machine: Facts, index: Index) -> Matrix:
-    listed = Releases(index, machine).listed(package.subject)
+    releases = Releases(index, machine)
+    listed = releases.listed(package.subject)
     if listed and package.versions.is_disjoint(version_range(f"<={listed[-1]}")):
         raise InputError(f"{package.subject} {package.text} is not covered: the newest release known is {listed[-1]}")
+    asked = Fact.exact(package.subject, package.version.public) if package.version else package
+    known, usable = ([v for v in some if v in asked.versions] for some in (listed, releases.installable(asked.subject)))
+    if known and not usable:
+        raise InputError(f"no release of {package.subject} {package.text} has a wheel for Python {machine.python}")
     stacks = torch_stacks(package, machine, index)
     best = next((stack for stack in stacks if stack.choice), None)
     if best and package.subject == "torch":
@@ -34,6 +39,5 @@ def matrix_for(package: Fact, machine: Facts, index: Index) -> Matrix:
     subject = f"{package.subject} {package.text}".removesuffix(" any version")
     partners = partners_of(package, index, with_listings=not stacks)
     if not stacks and not partners:
-        python = f" with Python {machine.python}" if machine.python else ""
-        raise InputError(f"no table covers {subject}{python}; `compatcheck search {package.subject}` lists its records")
+        raise InputError(f"no table covers {subject}; `compatcheck search {package.subject}` lists its records")
     return Matrix(subject, tuple(stacks), best and install_command(best, index), tuple(partners))

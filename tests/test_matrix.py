@@ -1,0 +1,79 @@
+import shlex
+
+import pytest
+
+
+@pytest.fixture
+def matrix(cli):
+    return lambda line: cli("matrix", *shlex.split(line), "--format", "json").json
+
+
+def test_a_release_gets_its_companions_builds_and_command(cli):
+    lines = cli("matrix", "torch", "2.3").out.splitlines()
+    assert lines[1].split() == ["2.3.1", "0.18.1", "2.3.1", ">=3.8,<3.13", "cpu", "cu118", "cu121*", "rocm6.0"]
+    assert lines[3].endswith("pip install torch==2.3.1 torchvision==0.18.1 torchaudio==2.3.1")
+
+
+@pytest.mark.parametrize(
+    ("line", "torch", "index"),
+    [
+        ("'torch<2.17' --gpu 1080ti --driver 535.104", "2.14", "cu126"),
+        ("torch 2.7 --gpu 'GeForce RTX 5090'", "2.7.1", "cu128"),
+        ("torch 2.11 --driver 550", "2.11.0", "cu128"),
+        ("torch 2.11 --driver 580.65.06 --gpu 8.9", "2.11.0", None),
+        ("torch 2.6 --gpu T4 --platform windows", "2.6.0", "cu126"),
+        ("torch 2.6 --platform macos", "2.6.0", None),
+        ("torch 2.6.0+cpu", "2.6.0", "cpu"),
+        ("pytorch --python-version 3.8", "2.4.1", None),
+        ("torchvision 0.16.1", "2.1.1", None),
+        ("--gpu K80", "2.7.1", "cu118"),
+    ],
+)
+def test_the_command_suits_the_machine(matrix, line, torch, index):
+    command = matrix(line)["install"]
+    assert command.startswith(f"pip install torch=={torch}")
+    assert command.endswith(f"/{index}") if index else "--index-url" not in command
+
+
+def test_no_command_is_given_where_no_build_fits(matrix):
+    answer = matrix("torch 2.6 --gpu 5090")
+    assert answer["install"] is None
+    assert set(answer["stacks"][0]["ruled_out"].values()) == {"torch/blackwell-needs-cuda-12-8"}
+
+
+def test_companions_that_accept_later_releases_are_not_extrapolated(matrix):
+    assert matrix("torch 2.16")["stacks"][0]["companions"] == {"torchvision": "==0.29.*", "torchaudio": "==2.11.*"}
+
+
+@pytest.mark.parametrize(
+    ("line", "subject", "versions", "strength"),
+    [
+        ("numba 0.60", "numpy", ">=1.22,<2.1", "required"),
+        ("mmcv-full 1.7.0", "mmdet", ">=2.25.1,<2.26", "required"),
+        ("nncf==2.14.0", "openvino", "==2024.5.*", "tested"),
+        ("tensorflow 2.15", "cuda", "12.2", "listed"),
+        ("onnxruntime-gpu 1.27", "cuda", "13", "listed"),
+    ],
+)
+def test_other_tables_are_read_both_ways(matrix, line, subject, versions, strength):
+    found = [(one["subject"], text, one["strength"]) for one in matrix(line)["partners"] for text in one["ranges"]]
+    assert (subject, versions, strength) in found
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("torch 99", "is not covered"),
+        ("left-pad", "no table covers left-pad"),
+        ("torch 2.3 --python-version 3.13", "no release of torch 2.3.* has a wheel for Python 3.13"),
+        ("torch x y", "not a version range"),
+        ("gpu:driver 550", "name one package"),
+        ("--gpu Voodoo", "give its compute capability"),
+        ("--driver 12.4", "not the CUDA version"),
+        ("--python-version three", "such as 3.11"),
+    ],
+)
+def test_what_cannot_be_answered_is_refused(cli, line, message):
+    result = cli("matrix", *shlex.split(line))
+    assert (result.status, result.out) == (2, "")
+    assert message in result.err
