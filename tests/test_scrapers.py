@@ -296,6 +296,15 @@ def test_a_correction_survives_a_scrape(scrape, tmp_path):
     assert [row.needs for row in pairing.rows if row.when == ("torchtext ==0.6.*",)] == [("torch",)]
 
 
+def test_the_summary_names_new_releases(scrape, tmp_path, monkeypatch):
+    listing = tmp_path / "scraped/releases.toml"
+    listing.parent.mkdir()
+    listing.write_text('[packages]\nnumpy = "2.0.0"\nscipy = "1.13.0"')
+    newer = '[packages]\nnumba = "0.60.0"\nnumpy = "2.0.0 2.0.1"\nscipy = "1.13.0"'
+    monkeypatch.setattr("compatcheck_scrapers.__main__.refresh_releases", lambda data: listing.write_text(newer))
+    assert scrape("releases", 404).stdout == "### New releases\n- `numba`: newly listed\n- `numpy`: 2.0.1\n"
+
+
 def test_an_unknown_source_is_refused(scrape):
     result = scrape("nothing", 404)
     assert result.exit_code == 2
