@@ -40,4 +40,4 @@ def matrix_for(package: Fact, machine: Facts, index: Index) -> Matrix:
     partners = partners_of(package, index, with_listings=not stacks)
     if not stacks and not partners:
         raise InputError(f"no table covers {subject}; `compatcheck search {package.subject}` lists its records")
-    return Matrix(subject, tuple(stacks), best and install_command(best, index), tuple(partners))
+    return Matrix(subject, tuple(stacks), install_command(best, index) if best else None, tuple(partners))
