@@ -14,7 +14,7 @@ name = "app"
 source = { editable = "." }
 dependencies = [
   { name = "alpha", version = "1.0", source = { registry = "a" }, marker = "python_full_version < '3.11'" },
-  { name = "alpha", version = "2.0", source = { registry = "a" }, extra = ["fast"], marker = "python_full_version >= '3.11'" },
+  { name = "alpha", version = "2.0", extra = ["fast"], marker = "python_full_version >= '3.11'" },
   { name = "delta", marker = "sys_platform == 'win32' or extra == 'extra-3-app-gpu'" },
 ]
 [package.optional-dependencies]

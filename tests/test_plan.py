@@ -89,7 +89,7 @@ def test_torch_is_replaced_last_and_with_its_companions_from_its_own_index(plan)
         ('[project]\ndependencies = ["pandas==1.5.3", "numpy==2.0.2"]\n[tool.uv]', "uv add numpy==1.26.4"),
         ('[project]\ndependencies = ["pandas==1.5.3", "numpy==2.0.2"]\n[tool.pdm]', "pdm add numpy==1.26.4"),
         ('[tool.poetry.dependencies]\npandas = "1.5.3"\nnumpy = "2.0.2"', "poetry add numpy==1.26.4"),
-        ("dependencies:\n- pandas=1.5.3\n- numpy=2.0", "conda install numpy=1.26"),
+        ("dependencies:\n- pandas=1.5.3\n- numpy==2.0.2", "conda install numpy=1.26"),
     ],
 )
 def test_commands_suit_the_tool(cli, tmp_path, text, command):

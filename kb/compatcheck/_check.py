@@ -10,12 +10,14 @@ from compatcheck._clause import is_package
 from compatcheck._declared import conflicting_files, unmet_requirements
 from compatcheck._evaluate import Evaluator
 from compatcheck._facts import Facts
+from compatcheck._inputs.builds import with_builds
 from compatcheck._report import Finding, Report
 from compatcheck._store.read import Index
 
 
 def check_facts(facts: Facts, index: Index) -> Report:
     """What the facts alone show. Root causes come before the declared requirements that they leave unmet."""
+    facts = with_builds(facts, index)
     evaluator = Evaluator(facts, index.aliases)
     present = [subject for subject, fact in facts.known.items() if fact.present]
     subjects = {*present, *map(index.aliases.subject, present)}

@@ -33,7 +33,8 @@ def update(address: str, sha256: str | None, day: datetime.date | None) -> str:
         return f"The bundled records, of {bundled.date}, are newer than these, of {records.date}. Nothing was changed."
     published.install(records, source, bundled, updated_index())
     new = {record.id for record in records.records} - {entry.id for entry in bundled.entries()}
-    return f"Now using the {len(records.records)} records of {records.date}, {len(new)} of them not bundled.\nSHA-256: {digest}"
+    counts = f"{len(records.records)} records of {records.date}, {len(new)} of them not bundled"
+    return f"Now using the {counts}.\nSHA-256: {digest}"
 
 
 def _read(path: Path) -> bytes:

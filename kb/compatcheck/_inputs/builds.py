@@ -29,8 +29,14 @@ _NAMES = {"cuda": "CUDA", "cudnn": "cuDNN"}
 def with_builds(facts: Facts, index: Index) -> Facts:
     """Add `build:*` and `lib:*` facts. A subject that is already listed, even as unknown, is left as it is.
 
-    So give this the facts with `--assume` applied, and after changing a version start from those facts again.
+    What an earlier call added is worked out anew, so this can be called again after a version has changed.
     """
+    given = replace(facts, known={subject: fact for subject, fact in facts.known.items() if not fact.derived})
+    added = (fact for subject, fact in _with_builds(given, index).known.items() if subject not in given.known)
+    return given.updated(replace(fact, derived=True) for fact in added)
+
+
+def _with_builds(facts: Facts, index: Index) -> Facts:
     table = index.document("builds")
     found = [*_library_packages(facts, table["libraries"])]
     builds = {}

@@ -9,10 +9,13 @@ from pathlib import Path
 
 from compatcheck._aliases import Aliases
 from compatcheck._facts import Distribution, Fact, Facts, Installation, Tool, any_of
+from compatcheck._inputs.checkout import checkout_facts
 from compatcheck._inputs.conda import conda_facts, split_archive
+from compatcheck._inputs.host import host_facts
 from compatcheck._inputs.interpreter import Interpreter, choose, probe
 from compatcheck._inputs.metadata import distributions_in, read_metadata_file
 from compatcheck._inputs.ownership import file_faults
+from compatcheck._project import project_folders
 from compatcheck._store.read import Index
 
 
@@ -42,7 +45,15 @@ def read_environment(python: Path | None, index: Index) -> Facts:
     facts = Facts(f"{executable} ({reason})", {}, True, tuple(notes), _tool(interpreter), installation)
     facts = facts.updated(map(_fact, loaded.values()))
     facts = facts.updated(_conda_packages(interpreter.prefix, facts, index.aliases))
-    return facts.updated([Fact.exact("python", interpreter.markers["python_full_version"])])
+    python_fact = Fact.exact("python", interpreter.markers["python_full_version"])
+    return facts.updated([python_fact, *host_facts(index), *_checkouts(installation, index)])
+
+
+def _checkouts(installation: Installation, index: Index) -> Iterator[Fact]:
+    """The projects behind editable installs, and the one that the command runs in, which wins."""
+    editable = (Path(each.source) for each in installation.distributions.values() if each.source)
+    for folder in dict.fromkeys([*editable, *reversed(list(project_folders()))]):
+        yield from checkout_facts(folder, index)
 
 
 def _loaded(copies: list[Distribution]) -> list[Distribution]:

@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
-from compatcheck._clause import tightest, version_range
+from compatcheck._clause import parse_clause, tightest, version_range
 from compatcheck._facts import Fact, Facts
+from compatcheck._inputs.builds import with_builds
 from compatcheck._releases import Releases
 from compatcheck._store.read import Index
 
@@ -38,6 +39,7 @@ class Mover:
         settings = index.document("plan")
         self._large, self._leaders = settings.get("large", ()), settings.get("leaders", {})
         self._leader_of = {name: leader for leader, table in self._leaders.items() for name in table["companions"]}
+        self._index, self._rebuilt = index, {frozenset[Change](): facts}
         self._results: dict[Change, Fact | str] = {}
 
     def cost(self, name: str) -> int:
@@ -62,10 +64,19 @@ class Mover:
         return result
 
     def after(self, changes: Changes) -> Facts:
-        """How a package was built is forgotten when it moves, unless the plan asks for the same build."""
-        stale = tuple(f"build:{name}." for name in changes if not self._build(name))
-        known = {subject: fact for subject, fact in self.facts.known.items() if not subject.startswith(stale)}
-        return replace(self.facts, known=known).updated(map(self.fact, changes.values()))
+        """How a package was built is worked out anew when it moves. Few do, and it can mean reading binaries."""
+        built = frozenset(
+            c for name, c in changes.items() if f"build:{self.aliases.subject(name)}.cuda" in self._index.subjects
+        )
+        if built not in self._rebuilt:
+            stale = tuple(
+                f"build:{self.aliases.subject(change.name)}." for change in built if not self._build(change.name)
+            )
+            known = {subject: fact for subject, fact in self.facts.known.items() if not subject.startswith(stale)}
+            self._rebuilt[built] = with_builds(
+                replace(self.facts, known=known).updated(map(self.fact, built)), self._index
+            )
+        return self._rebuilt[built].updated(map(self.fact, changes.values()))
 
     def _result(self, change: Change) -> Fact | str:
         if change not in self._results:
@@ -87,6 +98,10 @@ class Mover:
         if not allowed and listed and wanted.versions.is_disjoint(version_range(f">{listed[-1]}")):
             python = f" for Python {self._releases.python}" if self._releases.python else ""
             return f"there is no wheel of {name}{change.specifiers}{python}"
+        if name in self._leaders and (build := self._build(name)) and allowed:
+            allowed = [version for version in allowed if self._is_published(name, version, build)]
+            if not allowed:
+                return f"no {build} build of {name}{change.specifiers} is known"
         if not allowed or not current or change.loose or wanted.version:
             return wanted
         later = [version for version in allowed if version > current]
@@ -103,6 +118,13 @@ class Mover:
         version = self.facts.about(leader).version
         local = version.local if version and leader in self._leaders else None
         return local if local and re.fullmatch(self._leaders[leader]["builds"], local) else None
+
+    def _is_published(self, leader: str, version: Version, build: str) -> bool:
+        """A release that no table lists is given the benefit of the doubt."""
+        release = Fact.exact(leader, str(version))
+        rows = (row for table in self._leaders[leader]["published"] for row in self._index.document(table)["rows"])
+        listed = {name for row in rows if release.satisfies(parse_clause(row["when"][0])) for name in row["builds"]}
+        return build in ("cpu", "xpu", *listed) or not listed
 
     def arguments(self, changes: Changes) -> Iterator[str]:
         """For `pip install`. A leader is named beside its companion, or the installer might replace it to suit."""

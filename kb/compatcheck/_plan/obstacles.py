@@ -57,7 +57,7 @@ class Obstacles:
             key = f"{name} requires {requirement}"
             self._add(key, [name, normalize(requirement.name)], partial(self._declared, key, name, requirement))
         # A finding that the facts alone do not show came from a log, or from running the imports.
-        shown = {obstacle.id for obstacle in self.after({}, self._checks).values() if obstacle}
+        shown = {obstacle.id for obstacle in self.after({}, list(self._checks)).values() if obstacle}
         for finding in findings:
             if finding.id not in shown:
                 fixed_by = [clause.subject for fix in finding.fixes for clause in fix.clauses]
@@ -75,7 +75,8 @@ class Obstacles:
 
     def _add(self, key: str, subjects: Iterable[str], check: Check) -> None:
         for subject in subjects:
-            self._checks[self._mover.aliases.subject(subject)][key] = check
+            package = subject.removeprefix("build:").partition(".")[0] if subject.startswith("build:") else subject
+            self._checks[self._mover.aliases.subject(package)][key] = check
 
     def _watch(self, names: Iterable[str]) -> None:
         new = {subject for name in names for subject in (name, self._mover.aliases.subject(name))} - self._watched
@@ -125,7 +126,8 @@ class Obstacles:
 
     def _as_changes(self, fix: Fix, evaluator: Evaluator) -> Iterator[tuple[Change, ...]]:
         """One set of changes for each choice among the fix's alternatives; none if it needs more than an installer."""
-        unmet = [clause for clause in fix.clauses if not evaluator.holds(clause)]
+        # A clause on a build says what the move is meant to bring; the checks that follow see whether it does.
+        unmet = [c for c in fix.clauses if not evaluator.holds(c) and not c.subject.startswith("build:")]
         if all(is_package(clause.subject) for clause in unmet):
             for choice in itertools.product(*(self._alternatives(clause, evaluator) for clause in unmet)):
                 yield tuple(itertools.chain(*choice))

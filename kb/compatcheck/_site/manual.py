@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ def manual_pages(docs: Path) -> Iterator[ManualPage]:
     markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
     for path in sorted(docs.glob("*.md")):
         tokens = markdown.parse(path.read_text(encoding="utf-8"))
-        for token, inside in zip(tokens, tokens[1:], strict=False):
+        for token, inside in itertools.pairwise(tokens):
             if token.type == "heading_open":
                 token.attrSet("id", re.sub(r"[^\w -]", "", inside.content.lower()).replace(" ", "-"))
             for child in inside.children or ():

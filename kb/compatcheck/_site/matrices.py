@@ -53,7 +53,7 @@ def matrices(catalogue: Catalogue, ranges: Ranges) -> Iterator[Matrix]:
         rows = list(grid.headings(table["rows"], across) if down else grid.partners(across))
         if rows and columns:
             corner = catalogue.label(down) if down else "package"
-            cells = [(row, [grid.cell(row, column) for column in columns]) for row in rows]
+            cells = [(row, [grid.cell(row, column, table.get("listed")) for column in columns]) for row in rows]
             yield Matrix(name, table["title"], table["about"], corner, (across, down), columns, cells)
 
 
@@ -100,20 +100,29 @@ class _Grid:
             for part in (Stretch(tuple(group), stretch.answers) for _, group in parts):
                 yield Heading(part.label, (part.fact,))
 
-    def cell(self, row: Heading, column: Heading) -> Cell:
+    def cell(self, row: Heading, column: Heading, listed: dict[str, str] | None) -> Cell:
         evaluator = Evaluator(Facts("").updated([*row.facts, *column.facts]), self._index.aliases)
         sides = (row.facts[0], column.facts[0])
         entries = self._between(sides[0].subject, sides[1].subject)
         found = [cell for entry in entries for cell in self._judged(entry, evaluator, sides)]
+        found += self._listed(listed, evaluator, sides[1]) if listed else ()
         order = ("broken", "at-risk", "passed", "paired")
         return min(found, key=lambda cell: order.index(cell.state), default=Cell("unknown"))
+
+    def _listed(self, listed: dict[str, str], evaluator: Evaluator, column: Fact) -> Iterator[Cell]:
+        for row in self._index.document(listed["table"])["rows"]:
+            if evaluator.holds_all(row["when"]) and column.text in (
+                text.partition("+")[0] for text in row[listed["key"]]
+            ):
+                yield Cell("paired", self._index.entry(listed["entry"]), f"listed for {' and '.join(row['when'])}")
 
     def _judged(self, entry: Entry, evaluator: Evaluator, sides: tuple[Fact, Fact]) -> Iterator[Cell]:
         for finding in evaluator.evaluate([entry])[0]:
             yield Cell("broken" if finding.severity == "broken" else "at-risk", entry, finding.title)
         if isinstance(entry, Pairing):
             for row in entry.rows:
-                named = [text for text in row.needs if evaluator.fact(parse_clause(text).subject).present]
+                # A need that only rules a version out does not vouch for the others.
+                named = [t for t in row.needs if evaluator.fact(parse_clause(t).subject).present and "!=" not in t]
                 if named and evaluator.holds_all([*row.when, *named]):
                     yield Cell("paired", entry, entry.title)
         elif receipt := self._catalogue.receipts.get(entry.id):

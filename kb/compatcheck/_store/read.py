@@ -27,6 +27,7 @@ class Index:
 
     def __init__(self, layers: list[sqlite3.Connection], date: datetime.date) -> None:
         self._layers, self.date = layers, date
+        self._documents: dict[str, dict[str, Any]] = {}
 
     def _rows(self, query: str, *parameters: object) -> list[Any]:
         try:
@@ -65,7 +66,9 @@ class Index:
 
     def document(self, name: str) -> dict[str, Any]:
         """The contents of `data/<name>.toml`, empty if there is none. A user's tables add to the bundled ones."""
-        merged: dict[str, Any] = {}
+        if name in self._documents:
+            return self._documents[name]
+        merged: dict[str, Any] = self._documents.setdefault(name, {})
         for (body,) in self._rows("SELECT body FROM document WHERE name = ?", name):
             for key, value in json.loads(body).items():
                 merged[key] = {**merged[key], **value} if isinstance(merged.get(key), dict) else value
