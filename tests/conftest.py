@@ -1,6 +1,8 @@
 import io
 import json
 import os
+import shutil
+import subprocess
 import sys
 import venv
 from dataclasses import dataclass
@@ -110,4 +112,34 @@ def write_data(folder, records, releases=None, documents=None):
     for name, table in tables.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / f"{name}.toml").write_text(tomli_w.dumps(table), encoding="utf-8")
+    return folder
+
+
+def tool_file(name):
+    """Something that `.ci/run` fetches and that is no Python package. There it is an error for it to be missing."""
+    path = ROOT / ".ci/tools" / name
+    if not path.exists() and not os.environ.get("COMPATCHECK_ALL_TESTS"):
+        pytest.skip(f"needs {name}, which .ci/run installs")
+    return path
+
+
+@pytest.fixture(scope="session")
+def repository(tmp_path_factory):
+    """A git repository that holds what a build needs of the working tree, committed or not."""
+    folder = tmp_path_factory.mktemp("repository")
+    for name in ("kb", "scrapers", "data", "site", "docs"):
+        shutil.copytree(ROOT / name, folder / name, ignore=shutil.ignore_patterns("__pycache__"))
+    (folder / ".ci").mkdir()
+    for name in (
+        "pyproject.toml",
+        "README.md",
+        "LICENSE",
+        ".gitignore",
+        ".pre-commit-hooks.yaml",
+        ".ci/hatch_build.py",
+    ):
+        shutil.copy(ROOT / name, folder / name)
+    identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+    for arguments in (["init", "-q"], ["add", "."], [*identity, "commit", "-qm", "All"]):
+        subprocess.run(["git", *arguments], cwd=folder, check=True)
     return folder

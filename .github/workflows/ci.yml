@@ -13,6 +13,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
+      - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
   other-systems:
     strategy:

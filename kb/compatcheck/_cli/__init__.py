@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-import importlib.util
+import importlib
 import io
+import os
 import sys
 from collections.abc import Sequence
 from typing import Annotated
@@ -13,6 +14,7 @@ import typer
 from compatcheck._errors import CompatcheckError
 
 _CHECK, _READ, _PUBLISH, _MAINTAIN = "Check", "Look up", "Publish", "For maintainers (may change)"
+_CLOSED_PIPE = 141  # what a shell reports for SIGPIPE
 
 # A command's module is named after it, and defines `command`: a function, or a Typer for a group.
 _COMMANDS = {
@@ -55,8 +57,6 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_root)
     for name in arguments[:1] if arguments[:1] and arguments[0] in _COMMANDS else _COMMANDS:
-        if not importlib.util.find_spec(f"{__name__}.{name}"):
-            continue
         command = importlib.import_module(f"{__name__}.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=_COMMANDS[name])
@@ -71,7 +71,17 @@ def main(arguments: Sequence[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # for consoles that are not UTF-8
     try:
-        build_app(arguments)(list(arguments), prog_name="compatcheck")
+        try:
+            build_app(arguments)(list(arguments), prog_name="compatcheck")
+        except SystemExit as ending:
+            # Typer ends with status 1 at a closed pipe, which here would mean a verdict.
+            if isinstance(ending.__context__, BrokenPipeError):
+                raise ending.__context__ from None
+            sys.stdout.flush()
+            raise
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        sys.exit(_CLOSED_PIPE)
     except (CompatcheckError, OSError) as error:
         print(f"compatcheck: {error}", file=sys.stderr)
         sys.exit(2)

@@ -1,0 +1,199 @@
+import json
+import os
+import re
+import shutil
+from functools import partial
+from html.parser import HTMLParser
+from http.server import SimpleHTTPRequestHandler
+from urllib.parse import unquote, urlsplit
+from xml.etree import ElementTree
+
+import pytest
+from selenium import webdriver
+from selenium.webdriver.common.keys import Keys
+
+from compatcheck._cli import main
+from compatcheck._inputs.log import log_of
+from compatcheck._store.read import open_index
+from conftest import ROOT, record, tool_file, write_data
+from github_stand_in import serving
+
+pytestmark = pytest.mark.xdist_group("site")
+MARKUP = "</script><img src=x onerror=alert(1)>"
+OWN = {
+    "alpha/markup": record(
+        ["alpha <2"], MARKUP, title=MARKUP, cause=MARKUP, signatures=[MARKUP], sources=["javascript:alert(1)"]
+    ),
+    "alpha/gone": record(["alpha <1"], "Upgrade.", withdrawn={"date": "2026-01-02", "reason": "It was wrong."}),
+}
+PAGE_TYPES = [
+    *("index", "records", "packages", "matrices", "manual/index", "manual/records", "packages/pandas"),
+    *("records/pandas/numpy-2-abi", "records/pairings/torchvision", "matrices/torch-torchvision"),
+]
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("site")
+    data = write_data(folder / "data", OWN)
+    with pytest.raises(SystemExit, match="0"):
+        main(["site", "--out", str(folder / "sub path"), "--data", str(data), "--base-url", "https://example.org/cc"])
+    return folder / "sub path"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
+    if not (program and driver) and not os.environ.get("COMPATCHECK_ALL_TESTS"):
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    flags = "headless disable-gpu disable-background-networking disable-component-update disable-dev-shm-usage"
+    for flag in flags.split() + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
+        chrome.set_script_timeout(120)
+        yield chrome
+
+
+@pytest.fixture
+def visit(browser, site):
+    yield lambda page: browser.get((site / f"{page}.html").as_uri()) or browser
+    assert browser.get_log("browser") == []
+
+
+class Links(HTMLParser):
+    def __init__(self, text):
+        super().__init__()
+        self.followed, self.loaded, self.ids = [], [], set()
+        self.feed(text)
+
+    def handle_starttag(self, tag, attributes):
+        values = dict(attributes)
+        self.ids.add(values.get("id"))
+        if address := values.get("href") or values.get("src"):
+            (self.followed if tag == "a" or values.get("rel") == "canonical" else self.loaded).append(address)
+
+
+def test_no_link_is_dead_and_nothing_loads_from_elsewhere(site):
+    pages = {path: Links(path.read_text(encoding="utf-8")) for path in site.rglob("*.html")}
+    assert len(pages) > 300
+    for path, links in pages.items():
+        assert not [address for address in links.loaded if "//" in address]
+        for url in map(urlsplit, {*links.followed, *links.loaded}):
+            assert url.scheme in ("", "http", "https")
+            if not url.scheme:
+                target = type(path)(os.path.normpath(path.parent / unquote(url.path))) if url.path else path
+                assert target.is_file() and site in target.parents, (path, url)
+                assert not url.fragment or url.fragment in pages[target].ids, (path, url)
+
+
+def test_a_record_s_page(site):
+    page = (site / "records/pandas/numpy-2-abi.html").read_text(encoding="utf-8")
+    assert "<title>numpy.dtype size changed" in page
+    assert 'name="description" content="numpy.dtype size changed' in page
+    assert all(part in page for part in ("to 2.2.1", "not affected", "✓ passes", "Records of <time"))
+    assert "It was wrong." in (site / "records/alpha/gone.html").read_text(encoding="utf-8")
+    assert "<img src=x" not in (site / "records/alpha/markup.html").read_text(encoding="utf-8")
+
+
+def test_feed_sitemap_and_json(site):
+    places = [each.text for each in ElementTree.parse(site / "sitemap.xml").iterfind(".//{*}loc")]
+    assert "https://example.org/cc/records/pandas/numpy-2-abi.html" in places
+    assert len(ElementTree.parse(site / "feed.xml").findall("{*}entry")) == 50
+    assert json.loads((site / "v1/records.json").read_bytes())["schema_version"] == 1
+
+
+@pytest.mark.parametrize(
+    ("matrix", "states"),
+    [
+        ("torch-torchvision", "paired broken"),
+        ("cuda-gpu", "paired at-risk unknown"),
+        ("onnxruntime-ir", "paired at-risk"),
+        ("onnxruntime-opset", "paired at-risk"),
+        ("yolov5-tensorrtx", "at-risk unknown"),
+        ("numpy", "passed broken unknown"),
+    ],
+)
+def test_matrices_have_cells_of_each_kind(site, matrix, states):
+    page = (site / f"matrices/{matrix}.html").read_text(encoding="utf-8")
+    assert set(states.split()) <= set(re.findall('<td class="(.*?)"', page))
+
+
+def test_a_build_replaces_only_its_own_files_and_only_when_it_succeeds(cli, site, tmp_path, monkeypatch):
+    out = shutil.copytree(site, tmp_path / "out")
+    (out / "CNAME").write_text("example.org")
+    with monkeypatch.context() as disk:
+        disk.setattr("compatcheck._site.pages.publish", lambda _: open(tmp_path / "no" / "room"))  # noqa: PTH123, SIM115
+        assert cli("site", "--out", out).status == 2
+    assert (out / "records/alpha/gone.html").is_file()
+    assert cli("site", "--out", out).status == 0
+    assert ((out / "records/alpha").exists(), (out / "CNAME").exists()) == (False, True)
+    assert "did not make" in cli("site", "--out", tmp_path).err
+
+
+def test_search_by_keyboard_under_a_sub_path(browser, site):
+    with serving(partial(SimpleHTTPRequestHandler, directory=site.parent)) as address:
+        browser.get(f"{address}/sub%20path/index.html")
+        browser.find_element("id", "query").send_keys("sklearn", Keys.TAB)
+        browser.switch_to.active_element.send_keys(Keys.ENTER)
+        assert browser.find_element("tag name", "h1").text == "scikit-learn"
+        assert browser.get_log("browser") == []
+
+
+def paste(browser, text):
+    browser.execute_script("query.value = arguments[0]; query.dispatchEvent(new Event('input'))", text)
+    return browser.find_elements("css selector", "#results li")
+
+
+def test_paste_then_copy_the_fix(visit):
+    browser = visit("index")
+    assert MARKUP in paste(browser, MARKUP)[0].text
+    assert browser.find_elements("css selector", "#results img") == []
+    error = next(ROOT.glob("tests/corpus/environments/pandas-1.5.3-*/error.txt")).read_text()
+    paste(browser, error)[0].find_element("tag name", "a").click()
+    assert browser.current_url.endswith("records/pandas/numpy-2-abi.html")
+    browser.find_element("css selector", ".command button").click()
+    assert (
+        browser.execute_async_script(
+            "setTimeout(() => arguments[0](document.querySelector('button').textContent), 500)"
+        )
+        != "Copy"
+    )
+
+
+def test_a_matrix_cell_leads_to_its_evidence(visit):
+    browser = visit("matrices/numpy")
+    browser.find_element("css selector", "td.passed a").send_keys(Keys.ENTER)
+    assert browser.current_url.endswith("#evidence")
+    assert "passes" in browser.find_element("class name", "runs").text
+
+
+def test_the_browser_matches_what_the_command_line_matches(visit):
+    browser, index = visit("index"), open_index()
+    entries = [entry for entry in index.entries() if not entry.withdrawn]
+    paths = [*ROOT.glob("tests/corpus/reports/*/report.md"), *ROOT.glob("tests/corpus/environments/*/error.txt")]
+    texts = {path.parent.name: text for path in paths if (text := path.read_text(encoding="utf-8")).strip()}
+    script = "return arguments[0].map(t => compatcheck.match(t).filter(m => m.complete).map(m => m.entry.id).sort())"
+    in_browser = dict(zip(texts, browser.execute_script(script, list(texts.values())), strict=True))
+    logs = {name: log_of(text, index).searchable for name, text in texts.items()}
+    assert in_browser == {name: [entry.id for entry in entries if log.hits(entry)] for name, log in logs.items()}
+    assert sum(map(bool, in_browser.values())) > 100
+
+
+@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+def test_axe_finds_nothing_and_no_page_scrolls_sideways(visit, browser, scheme, width):
+    axe = tool_file("axe.min.js").read_text(encoding="utf-8")
+    browser.execute_cdp_cmd(
+        "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
+    )
+    screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
+    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
+    for page in PAGE_TYPES:
+        visit(page).execute_script(axe)
+        if page == "index":
+            paste(browser, "pandas")
+        run = "axe.run({preload: false, resultTypes: ['violations']}).then(r => arguments[0](r.violations.map(v => [v.id, v.nodes[0].html])))"
+        assert browser.execute_async_script(run) == [], page
+        assert browser.execute_script("return document.documentElement.scrollWidth") <= width, page

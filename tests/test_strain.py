@@ -1,0 +1,69 @@
+"""Unfriendly surroundings, met by the real process."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from conftest import record, write_data
+
+POSIX = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and pipes")
+FOUND = b"alpha/old"
+
+
+@pytest.fixture
+def start(tmp_path):
+    write_data(
+        tmp_path / "our records", {"alpha/old": record(["alpha <2"], ["alpha >=2"], title="\u4e2d\u6587 \u2192 fails")}
+    )
+    (tmp_path / "my pins.txt").write_text("alpha==1.0\n")
+
+    def run(*arguments, **variables):
+        command = [
+            sys.executable,
+            "-m",
+            "compatcheck",
+            *(arguments or ["lock", "my pins.txt", "--data", "our records"]),
+        ]
+        pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+        return subprocess.Popen(command, cwd=tmp_path, env=os.environ | variables, **pipes)
+
+    return run
+
+
+def finds(process):
+    out, err = process.communicate()
+    return (process.returncode, FOUND in out, err) == (1, True, b"")
+
+
+def test_two_runs_at_once_and_then_a_damaged_cache(start, tmp_path):
+    cache = tmp_path / "cache"
+    assert all(map(finds, [start(COMPATCHECK_CACHE=str(cache)) for _ in range(2)]))
+    indexes = list(cache.rglob("*.sqlite"))
+    assert indexes
+    for index in [*indexes, cache / "update-1.sqlite"]:
+        index.write_bytes(indexes[0].read_bytes()[:5000])
+    assert finds(start(COMPATCHECK_CACHE=str(cache)))
+
+
+def test_a_cache_that_cannot_be_written_and_a_console_that_is_not_utf_8(start, tmp_path):
+    """Below a file nothing can be written, even by root."""
+    assert finds(start(COMPATCHECK_CACHE=str(tmp_path / "my pins.txt" / "cache"), PYTHONIOENCODING="cp1252"))
+
+
+@POSIX
+@pytest.mark.parametrize("arguments", [["search"], ["show", "pandas/numpy-2-abi"]])
+def test_a_closed_pipe_is_no_error_message_and_no_verdict(start, arguments):
+    process = start(*arguments)
+    process.stdout.close()
+    assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@POSIX
+def test_ctrl_c(start):
+    process = start("diagnose")
+    process.stdin.write(b"line\n" * 2**16)  # returns once the process is reading
+    process.send_signal(signal.SIGINT)
+    assert (process.communicate(), process.returncode) == ((b"", b""), 130)
