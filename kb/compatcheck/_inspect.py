@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from compatcheck._check import check_facts
-from compatcheck._clause import parse_clause
+from compatcheck._clause import is_package, parse_clause
 from compatcheck._evaluate import Evaluator
 from compatcheck._facts import Facts
 from compatcheck._record import Pairing
@@ -55,6 +55,7 @@ def _needs(facts: Facts, index: Index) -> Iterator[str]:
     files = [subject for subject in facts.known if subject.startswith("file:")]
     for entry in index.entries_about(files, lambda when: not when):
         for row in entry.rows if isinstance(entry, Pairing) else ():
-            open_needs = [need for need in row.needs if not evaluator.fact(parse_clause(need).subject).present]
+            needs = (need for need in map(parse_clause, row.needs) if is_package(need.subject))
+            open_needs = [str(need) for need in needs if not evaluator.fact(need.subject).present]
             if open_needs and evaluator.holds_all(row.when):
                 yield f"{facts.about(parse_clause(row.when[0]).subject).file} needs {' and '.join(open_needs)}."

@@ -68,9 +68,11 @@ def _position(project: Table, tree: _Tree) -> Fact:
     """History places a checkout. A marker can only move it forward, as a fix applied by hand does."""
     landmarks = project.get("landmarks", [])
     shown = [tree.shows(mark["marker"]) if "marker" in mark else None for mark in landmarks]
-    history = _history(tree.root)
+    history = _history(tree.root) if landmarks else []
     commits = set(history)
-    if passed := [number for number, mark in enumerate(landmarks) if mark["commit"] in commits]:
+    if passed := [
+        number for number, mark in enumerate(landmarks) if mark["commit"] in commits and "branch" not in mark
+    ]:
         states: list[Truth] = [number <= passed[-1] or bool(seen) for number, seen in enumerate(shown)]
         text = _by_history(landmarks[: passed[-1] + 1], history[0])
     else:
@@ -105,12 +107,13 @@ def _by_history(passed: Sequence[Table], head: str) -> str:
 
 def _by_markers(landmarks: Sequence[Table], states: Sequence[Truth]) -> str:
     """Stop at the first landmark that is missing: a later marker is then a fix applied by hand."""
-    end = states.index(False) if False in states else len(states)
-    dates = [mark["date"] for mark, state in zip(landmarks[:end], states, strict=False) if state]
-    bounds = [f"from {date}" for date in dates[-1:]] + [f"before {mark['date']}" for mark in landmarks[end : end + 1]]
-    tags = [mark["name"] for mark, state in zip(landmarks[:end], states, strict=False) if state is None]
-    span = ", ".join(bounds) or "of unknown age"
-    return f"code {span} (judged by its files{''.join(f'; about {tag}' for tag in tags[-1:])})"
+    line = [(mark, state) for mark, state in zip(landmarks, states, strict=True) if "branch" not in mark]
+    end = next((number for number, (_, state) in enumerate(line) if state is False), len(line))
+    bounds = [f"from {mark['date']} on" for mark, state in line[:end] if state][-1:]
+    bounds += [f"before {mark['date']}" for mark, _ in line[end : end + 1]]
+    tags = [mark["name"] for mark, state in line[:end] if state is None]
+    span = f"code {', '.join(bounds) or 'of unknown age'}, judged by its files"
+    return f"about {tags[-1]} ({span})" if tags else span
 
 
 def _history(folder: Path) -> list[str]:
@@ -134,8 +137,10 @@ def _history(folder: Path) -> list[str]:
 def _settings(project: Table, tree: _Tree) -> Iterator[Fact]:
     """What users set by editing the source, and what holds of the weights that the project publishes."""
     for setting in project.get("settings", []):
-        if match := tree.search(setting["pattern"], setting["files"]):
-            fact = Fact.named(setting["subject"], setting["word"]) if "word" in setting else None
-            yield (fact or Fact.exact(setting["subject"], match[1])).at(str(tree.root))
+        if "word" in setting:
+            if tree.shows(setting["marker"]):
+                yield Fact.named(setting["subject"], setting["word"]).at(str(tree.root))
+        elif match := tree.search(setting["pattern"], setting["files"]):
+            yield Fact.exact(setting["subject"], match[1]).at(str(tree.root))
     for subject, word in project.get("published", {}).items():
         yield replace(Fact.named(subject, word), text=f"{word} (in the project's published weights)")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -94,5 +95,7 @@ def _comparisons(known: dict[str, Fact], projects: Iterable[dict[str, Any]]) -> 
     """Whether each setting of a checkout equals what the weights need."""
     for setting in (setting for project in projects for setting in project.get("settings", [])):
         if setting["subject"] in known and setting.get("must_equal") in known:
-            same = known[setting["subject"]].version == known[setting["must_equal"]].version
-            yield Fact.named(f"{setting['subject']}-match", "yes" if same else "no")
+            chosen, needed = known[setting["subject"]], known[setting["must_equal"]]
+            word = "yes" if chosen.version == needed.version else "no"
+            text = f"{word} (set to {chosen.text}; the weights have {needed.text})"
+            yield replace(Fact.named(setting["result"], word), text=text, file=needed.file)

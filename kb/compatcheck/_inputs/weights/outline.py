@@ -56,5 +56,6 @@ def _fits(rule: dict[str, Any], outline: Outline) -> bool:
 def _value(rule: dict[str, Any], outline: Outline) -> str | None:
     if "count" not in rule:
         return str(rule["value"])
-    share, rest = divmod(outline.tensors[rule["count"]], rule["per"])
-    return str(share - rule["less"]) if not rest and share > rule["less"] else None
+    share, rest = divmod(outline.tensors[rule["count"]], rule.get("per", 1))
+    value = share - rule.get("less", 0)
+    return str(value) if value > 0 and not rest else None
