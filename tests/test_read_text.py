@@ -74,6 +74,7 @@ def test_versions(index, text, expected):
         ("YOLOv5 🚀 v6.1-177-gd059d1d", "git:ultralytics/yolov5 <7cef03d", None),
         ("YOLOv5 🚀 v6.1-0-g3752807", "git:ultralytics/yolov5 <d3d9cbc", True),
         ("YOLOv5  2022-1-10 torch 1.11.0", "git:ultralytics/yolov5 >=v6.0,<v6.1", True),
+        ("on the yolov5-v4.0 tag", "git:wang-xinyu/tensorrtx >=yolov5-v4.0", True),
         ("at commit 7cef03d", "git:ultralytics/yolov5 >=7cef03d,<v6.2", True),
     ],
 )
