@@ -3,6 +3,7 @@
 import dataclasses
 import inspect
 import json
+import runpy
 import tomllib
 
 import jsonschema
@@ -94,3 +95,8 @@ def test_a_record_in_format_1_opens_whole(cli):
     written["fixes"][1]["require"] = []
     assert {key: shown[key] for key in written} == json.loads(json.dumps(written, default=str))
     assert cli("lint", "--data", RELEASED).status == 0
+
+
+def test_generated_docs_are_current():
+    for path, text in runpy.run_path(ROOT / ".ci/generate.py")["generated"]().items():
+        assert path.read_text(encoding="utf-8") == text, "run .ci/generate.py"

@@ -194,6 +194,7 @@ def test_axe_finds_nothing_and_no_page_scrolls_sideways(visit, browser, scheme, 
         visit(page).execute_script(axe)
         if page == "index":
             paste(browser, "pandas")
-        run = "axe.run({preload: false, resultTypes: ['violations']}).then(r => arguments[0](r.violations.map(v => [v.id, v.nodes[0].html])))"
+        run = """axe.run({preload: false, resultTypes: ["violations"]})
+            .then(found => arguments[0](found.violations.map(each => [each.id, each.nodes[0].html])))"""
         assert browser.execute_async_script(run) == [], page
         assert browser.execute_script("return document.documentElement.scrollWidth") <= width, page
