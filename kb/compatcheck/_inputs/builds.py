@@ -126,6 +126,9 @@ def _default_build(package: Fact, rules: Mapping[str, Any], facts: Facts, index:
     if rules.get("follows_torch") and not facts.installation and not _lists_builds(facts):
         return {}
     system = facts.about("host:os").word
+    has_gpu = "gpu:driver" in facts.known or "gpu:capability" in facts.known
+    if has_gpu and "host:os" not in facts.known and not rules.get("follows_torch"):
+        system = "linux"  # `lock` selects packages for Linux unless told otherwise, and a GPU was asked about
     if system in rules.get("cpu_on", ()):
         return {} if _is_stated(package, facts) else _CPU
     if system != "linux" or facts.about("host:arch").word not in ("x86_64", None) or _is_stated(package, facts):
