@@ -220,6 +220,7 @@ def test_blames_no_version_on_reports_of_other_problems(cli, bot, github):
 
 
 def test_the_stand_in_fits_github_s_published_schema():
-    models = pytest.importorskip("githubkit_schemas.v2022_11_28.models")
+    reason = "needs: pip install githubkit-schemas-2022-11-28 'hishel<2'"
+    models = pytest.importorskip("githubkit_schemas.v2022_11_28.models", reason=reason)
     assert models.Issue.model_validate(issue(1, None)).number == 1
     assert models.IssueComment.model_validate(comment(1, BOT, "x")).user.type == "Bot"

@@ -10,6 +10,8 @@ import pytest
 from conftest import record, write_data
 
 POSIX = pytest.mark.skipif(os.name == "nt", reason="needs POSIX signals and pipes")
+# A test run in the background ignores Ctrl-C, and so would its children.
+INTERRUPTIBLE = None if os.name == "nt" else lambda: signal.signal(signal.SIGINT, signal.SIG_DFL)
 FOUND = b"alpha/old"
 
 
@@ -28,7 +30,7 @@ def start(tmp_path):
             *(arguments or ["lock", "my pins.txt", "--data", "our records"]),
         ]
         pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-        return subprocess.Popen(command, cwd=tmp_path, env=os.environ | variables, **pipes)
+        return subprocess.Popen(command, cwd=tmp_path, env=os.environ | variables, preexec_fn=INTERRUPTIBLE, **pipes)
 
     return run
 
