@@ -63,7 +63,7 @@ def _spellings(pattern: str, loose: bool) -> list[list[str]]:
 @cache
 def _words(pattern: str) -> tuple[frozenset[bytes], list[bytes]]:
     """The whole words that any match holds, and the words at the ends of its parts, which may go on."""
-    parts = [_letters(part).split(b" ") for part in _WILDCARD.split(tidy(_DUNDER.sub(r"\1", pattern)))]
+    parts = [_letters(part).split(b" ") for part in _WILDCARD.split(pattern.replace("`", ""))]
     whole = frozenset(word for words in parts for word in words[1:-1] if word)
     return whole, [word for words in parts for word in {words[0], words[-1]} if word]
 

@@ -10,7 +10,7 @@ from itertools import islice
 from compatcheck._inputs.vocabulary import Vocabulary
 from compatcheck._signature import Searchable
 
-_ENDS = 2**16
+_ENDS = 2**15
 """Characters kept of the start and of the end. A text of twice this length is kept whole."""
 
 _BEFORE, _AFTER = 6000, 2000
@@ -67,12 +67,13 @@ class _Sieve:
 
     def positions(self, chunk: Searchable) -> Iterator[int]:
         for pattern, loose in self._patterns:
-            yield from self._first((pattern, loose), chunk.find(pattern, loose=loose))
-        lowered = chunk.text.encode("ascii", "replace").lower().replace(b"_", b"-")
-        for name in self._names:
-            if self._found[name] < _EACH and chunk.may_hold(f" {name} "):
-                stated = re.finditer((re.escape(name) + _VERSION_AFTER).encode(), lowered)
-                yield from self._first(name, (found.start() for found in stated))
+            if chunk.may_hold(pattern):
+                yield from self._first((pattern, loose), chunk.find(pattern, loose=loose))
+        names = [name for name in self._names if self._found[name] < _EACH and chunk.may_hold(f" {name} ")]
+        lowered = chunk.text.encode("ascii", "replace").lower().replace(b"_", b"-") if names else b""
+        for name in names:
+            stated = re.finditer((re.escape(name) + _VERSION_AFTER).encode(), lowered)
+            yield from self._first(name, (found.start() for found in stated))
         for error in _ERROR.finditer(chunk.text):
             if len(self._errors) < _MOST_ERRORS and error[0] not in self._errors:
                 self._errors.add(error[0])
