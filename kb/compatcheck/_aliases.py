@@ -47,6 +47,8 @@ class Aliases(Strict):
 
     def facts_about(self, subject: str, facts: Facts) -> list[Fact]:
         """The fact for each build of a subject that is present; if none is, one that says absent or unknown."""
+        if subject not in self.families:
+            return [facts.about(subject)]
         names = dict.fromkeys((*self.members(subject), subject))
         listed = [facts.known[name] for name in names if name in facts.known]
         return [fact for fact in listed if fact.present] or listed[:1] or [facts.about(subject)]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 from typing import Literal
 
@@ -90,8 +90,15 @@ class Fact:
         """True if the clause accepts every state that the subject may be in, False if it accepts none."""
         if self.is_absent:
             return clause.absent
-        answer = self._if_present(clause)
+        if clause.range not in self._answers:
+            self._answers[clause.range] = self._if_present(clause)
+        answer = self._answers[clause.range]
         return answer if self.present or answer == clause.absent else None
+
+    @cached_property
+    def _answers(self) -> dict[str, Truth]:
+        """Hundreds of records put the same few ranges to one fact."""
+        return {}
 
     def _if_present(self, clause: Clause) -> Truth:
         if clause.landmarks:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from packaging.version import Version
 
@@ -28,7 +29,7 @@ class Linter:
     aliases: Aliases
     subjects: frozenset[str]
     landmarks: Mapping[str, Sequence[str]]
-    releases: Mapping[str, Sequence[str]]
+    releases: Mapping[str, str]
 
     def faults(self, entry: Entry) -> Faults:
         yield from _prose(entry)
@@ -52,9 +53,10 @@ class Linter:
                 yield "a record bounds a checkout with >= and <, not =="
             elif name not in self.landmarks.get(subject, ()):
                 yield f"{name!r} is not a landmark of {subject}; add it under checkouts/"
-        released = [Version(text).release for text in self.releases.get(subject, ())]
+        released = _numbers(self.releases.get(subject, ""))
         for edge in clause.boundaries if released else ():
-            if not any(_is_near(edge.release, release) for release in released):
+            # Projects delete their old releases from the index, so nothing is known before the first that is listed.
+            if edge.release > released[0] and not any(_is_near(edge.release, release) for release in released):
                 yield f"no release of {subject} is near {edge}"
 
     def _condition(self, record: Record) -> Faults:
@@ -99,6 +101,11 @@ class Linter:
                     continue
                 if Evaluator(facts, self.aliases).judge(record).truth is wrong:
                     yield f"reproducer.{key}[{number}]", f"`when` is {str(wrong).lower()} for these pins"
+
+
+@cache
+def _numbers(releases: str) -> list[tuple[int, ...]]:
+    return sorted(Version(text).release for text in releases.split())
 
 
 def _is_near(edge: tuple[int, ...], release: tuple[int, ...]) -> bool:

@@ -44,7 +44,7 @@ def linter_over(layers: list[dict[str, Any]]) -> Linter:
             s for layer in layers for name, body in layer.items() if name.startswith("subjects/") for s in body
         ),
         landmarks={body["subject"]: [mark["name"] for mark in body.get("landmarks", [])] for body in checkouts},
-        releases={aliases.subject(name): versions.split() for name, versions in releases.items()},
+        releases={aliases.subject(name): versions for name, versions in releases.items()},
     )
 
 

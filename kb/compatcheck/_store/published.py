@@ -11,7 +11,7 @@ from typing import Any, Literal
 from pydantic import ValidationError
 
 from compatcheck._errors import DataError, InputError
-from compatcheck._record import Pairing, Receipt, Record, Strict
+from compatcheck._record import Entry, Pairing, Receipt, Record, Strict
 from compatcheck._store.audit import linter_over
 from compatcheck._store.build import compile_contents
 from compatcheck._store.codec import adapter, encode
@@ -70,7 +70,7 @@ def as_of(published: Published, day: datetime.date) -> Published:
 
 def install(published: Published, source: str, bundled: Index, target: Path) -> None:
     """Lint everything first, so that the index in use is replaced whole or not at all."""
-    entries = [*published.records, *published.pairings]
+    entries: list[Entry] = [*published.records, *published.pairings]
     documents = {
         name: body
         for name, body in published.documents.items()
