@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import compatcheck
-from conftest import ROOT
+from conftest import ROOT, record, write_data
 
 UV = """version = 1
 requires-python = ">=3.9"
@@ -301,3 +301,11 @@ def test_public_lockfiles(shared):
         read = compatcheck.read_lockfile(folder / case["file"], python=case["python"], platform="linux").packages
         assert case["expected"].keys() <= read.keys(), folder.name
         assert read.keys().isdisjoint(case["absent"]), folder.name
+
+
+def test_no_lead_for_what_no_installer_would_choose(lock, tmp_path):
+    assert lock("pandas==1.3.5", "--python-version", "3.10").json["verdict"] == "undecided"
+    assert "pandas/numpy-2-abi" not in lock("pandas==1.3.5", "--python-version", "3.8").out
+    data = write_data(tmp_path / "own", {"a": record(["alpha <2", "beta >=3"], ["beta <3"], bounded=True)})
+    assert lock("alpha==1", "--data", data).json["leads"] == []
+    assert lock("alpha==1\nbeta==3", "--data", data).ids == ["a"]

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from compatcheck._clause import is_package
+from compatcheck._clause import is_package, parse_clause
 from compatcheck._declared import conflicting_files, unmet_requirements
 from compatcheck._evaluate import Evaluator
 from compatcheck._facts import Facts
 from compatcheck._inputs.builds import with_builds
+from compatcheck._releases import Releases
 from compatcheck._report import Finding, Report
 from compatcheck._store.read import Index
 
@@ -24,7 +25,20 @@ def check_facts(facts: Facts, index: Index) -> Report:
     entries = index.entries_about(subjects, lambda when: evaluator.holds_all(when) is not False)
     findings, leads, notes = evaluator.evaluate(entries)
     findings += [*conflicting_files(facts, index.aliases), *unmet_requirements(facts)]
+    if leads and not facts.installation:
+        releases = Releases(index, facts)
+        leads = [lead for lead in leads if _within_reach(lead, evaluator, releases)]
     return report_on(facts, index, findings, leads, notes)
+
+
+def _within_reach(lead: Finding, evaluator: Evaluator, releases: Releases) -> bool:
+    """False where the Python in use can install none of the releases that would complete the failure."""
+    for clause in map(parse_clause, lead.when):
+        if clause.subject in lead.missing and not clause.absent and releases.python and releases.listed(clause.subject):
+            failing = clause.versions & evaluator.fact(clause.subject).versions
+            if not any(version in failing for version in releases.installable(clause.subject)):
+                return False
+    return True
 
 
 def report_on(

@@ -151,6 +151,8 @@ class Evaluator:
         """
         if isinstance(entry, Pairing):
             return bool(judgement.row) and all(self._is_open(clause) for clause in judgement.unknown)
+        if entry.bounded and not self.facts.installation:
+            return False
         return self.fact(entry.clauses[0].subject).present and all(map(self._is_likely, judgement.unknown))
 
     def _is_open(self, clause: Clause) -> bool:

@@ -82,6 +82,7 @@ class Record(Failure):
 
     when: tuple[str, ...] = ()
     user_code: bool = False
+    bounded: bool = False
     fixes: tuple[Fix, ...]
     reproducer: Reproducer | None = None
 

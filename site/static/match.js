@@ -53,7 +53,7 @@
     const flat = { false: folded(text, false), true: folded(text, true) };
     const find = (pattern, loose) =>
       [...new Set([pattern, pattern.replace(/__([a-z]\w*?)__/g, "$1")])]
-        .map((spelling) => tidy(spelling).split("...").filter(Boolean).map((part) => folded(part, loose)))
+        .map((spelling) => tidy(spelling).split(/\.{3,}/).filter(Boolean).map((part) => folded(part, loose)))
         .map((parts) => findParts(parts, text, flat[loose]))
         .filter((start) => start >= 0);
     const mentions = (pattern) => find(pattern, true).length > 0;
