@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import codecs
 import re
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 from compatcheck._errors import InputError
@@ -11,7 +13,7 @@ from compatcheck._inputs.weights.outline import Outline
 from compatcheck._text import encoding_of
 
 MAX_TENSORS = 100_000
-_PIECE = 2**20
+_PIECE, _KEPT = 2**18, 1024
 _VALUE_WIDTH = 9  # eight hexadecimal digits and a space
 _HEAD = re.compile(r"\s*(\S{1,500})\s+([0-9]{1,12})(?!\S)")
 
@@ -37,15 +39,27 @@ def read_wts(path: Path) -> Outline:
 
 def _lines(path: Path) -> Iterator[tuple[int, str, int]]:
     """The number, beginning and length of each line that is not blank. A line can be far too long to hold."""
-    with path.open("rb") as raw:
-        encoding = encoding_of(raw.read(2))
-    with path.open(encoding=encoding, errors="replace", buffering=_PIECE) as file:
-        for number, start in enumerate(iter(lambda: file.readline(_PIECE), ""), 1):
-            if number > 2 * MAX_TENSORS:
-                raise InputError(f"{path}: more lines than the limit of {MAX_TENSORS:,} tensors allows")
-            piece, length = start, len(start)
-            while piece and not piece.endswith("\n"):
-                piece = file.readline(_PIECE)
-                length += len(piece)
-            if not start.isspace():
-                yield number, start[:1024], length - piece.endswith("\n")
+    number, start, length = 1, b"", 0
+    for piece in chain(_pieces(path), [b"\n"]):
+        position = 0
+        while position < len(piece):
+            found = piece.find(b"\n", position)
+            end = len(piece) if found < 0 else found
+            start += piece[position : min(end, position + _KEPT - len(start))]
+            length += end - position
+            position = end + 1
+            if found >= 0:
+                if (text := start.decode("utf-8-sig", "replace")).strip():
+                    yield number, text, length
+                number, start, length = number + 1, b"", 0
+                if number > 2 * MAX_TENSORS:
+                    raise InputError(f"{path}: more lines than the limit of {MAX_TENSORS:,} tensors allows")
+
+
+def _pieces(path: Path) -> Iterator[bytes]:
+    """The file in UTF-8. One that is so already is not decoded, which would take longer than reading it."""
+    with path.open("rb") as file:
+        pieces = iter(lambda: file.read(_PIECE), b"")
+        if encoding_of(file.peek(2)) == "utf-16":
+            pieces = (text.encode() for text in codecs.iterdecode(pieces, "utf-16", "replace"))
+        yield from pieces
