@@ -24,7 +24,9 @@ OWN = {
     "alpha/markup": record(
         ["alpha <2"], MARKUP, title=MARKUP, cause=MARKUP, signatures=[MARKUP], sources=["javascript:alert(1)"]
     ),
-    "alpha/gone": record(["alpha <1"], "Upgrade.", withdrawn={"date": "2026-01-02", "reason": "It was wrong."}),
+    "alpha/gone": record(
+        ["alpha <1"], "Do not call `save`.", withdrawn={"date": "2026-01-02", "reason": "It was wrong."}
+    ),
 }
 PAGE_TYPES = [
     *("index", "records", "packages", "matrices", "manual/index", "manual/records", "packages/pandas"),
@@ -94,6 +96,7 @@ def test_a_record_s_page(site):
     assert "<title>numpy.dtype size changed" in page
     assert 'name="description" content="numpy.dtype size changed' in page
     assert all(part in page for part in ("to 2.2.1", "not affected", "✓ passes", "Records of <time"))
+    assert "<code>save</code>" in (site / "records/alpha/gone.html").read_text(encoding="utf-8")
     assert "It was wrong." in (site / "records/alpha/gone.html").read_text(encoding="utf-8")
     assert "<img src=x" not in (site / "records/alpha/markup.html").read_text(encoding="utf-8")
 
@@ -149,6 +152,7 @@ def paste(browser, text):
 
 def test_paste_then_copy_the_fix(visit):
     browser = visit("index")
+    assert paste(browser, browser.find_element("id", "query").get_attribute("placeholder"))
     assert MARKUP in paste(browser, MARKUP)[0].text
     assert browser.find_elements("css selector", "#results img") == []
     error = next(ROOT.glob("tests/corpus/environments/pandas-1.5.3-*/error.txt")).read_text()

@@ -16,10 +16,13 @@
   const subjectOf = (word) => data.aliases[word] || word.replaceAll("_", "-");
 
   function byWords(text) {
-    const words = text.toLowerCase().split(/[\s,]+/).filter(Boolean);
+    const words = text.replace(/^[\w.]*(Error|Exception):/, "").toLowerCase().split(/[\s,]+/).filter(Boolean);
     if (words.length > MOST_WORDS) return [];
     const named = words.map(subjectOf);
-    const rank = (entry) => named.includes(entry.subjects[0]) + named.filter((name) => entry.subjects.includes(name)).length;
+    const rank = (entry) =>
+      named.includes(entry.subjects[0]) +
+      named.filter((name) => entry.subjects.includes(name)).length +
+      (entry.evidence === "reproduced") / 2;
     return data.entries
       .filter((entry) => {
         const all = [entry.id, entry.title, entry.when, ...entry.signatures].join(" ").toLowerCase();

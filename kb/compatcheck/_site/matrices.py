@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -39,7 +40,7 @@ class Matrix:
     name: str
     title: str
     about: str
-    corner: str
+    corner: list[str]
     subjects: tuple[str, ...]
     columns: list[Heading]
     rows: list[tuple[Heading, list[Cell]]]
@@ -52,7 +53,8 @@ def matrices(catalogue: Catalogue, ranges: Ranges) -> Iterator[Matrix]:
         columns = list(grid.headings(table["columns"], down))
         rows = list(grid.headings(table["rows"], across) if down else grid.partners(across))
         if rows and columns:
-            corner = catalogue.label(down) if down else "package"
+            corner = [table[axis].get("label", table[axis].get("subject", "package")) for axis in ("columns", "rows")]
+            rows = rows[::-1] if "since" in table["rows"] else rows
             cells = [(row, [grid.cell(row, column, table.get("listed")) for column in columns]) for row in rows]
             yield Matrix(name, table["title"], table["about"], corner, (across, down), columns, cells)
 
@@ -95,15 +97,18 @@ class _Grid:
 
     def _stretches(self, subject: str, entries: Sequence[Entry], *, by_series: bool = False) -> Iterator[Heading]:
         clauses = list(dict.fromkeys(c for entry in entries for c in clauses_of(entry) if c.subject == subject))
+        sizes = Counter(step.version.release[:2] for step in self._catalogue.steps(subject) if step.version)
         for stretch in self._ranges.stretches(subject, clauses):
             parts = itertools.groupby(stretch.steps, key=lambda s: by_series and s.version and s.version.release[:2])
-            for part in (Stretch(tuple(group), stretch.answers) for _, group in parts):
-                yield Heading(part.label, (part.fact,))
+            for series, group in parts:
+                part = Stretch(tuple(group), stretch.answers)
+                whole = series and sizes[series] == len(part.steps)
+                yield Heading(".".join(map(str, series)) if series and whole else part.label, (part.fact,))
 
     def cell(self, row: Heading, column: Heading, listed: dict[str, str] | None) -> Cell:
         evaluator = Evaluator(Facts("").updated([*row.facts, *column.facts]), self._index.aliases)
         sides = (row.facts[0], column.facts[0])
-        entries = self._between(sides[0].subject, sides[1].subject)
+        entries = [entry for fact in row.facts for entry in self._between(fact.subject, sides[1].subject)]
         found = [cell for entry in entries for cell in self._judged(entry, evaluator, sides)]
         found += self._listed(listed, evaluator, sides[1]) if listed else ()
         order = ("broken", "at-risk", "passed", "paired")

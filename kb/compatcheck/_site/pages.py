@@ -87,7 +87,7 @@ def _templates(catalogue: Catalogue, base_url: str) -> Environment:
 
 def _prose(text: str) -> Markup:
     """A record's text, in which only backticks have a meaning."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
 
 
 def _is_web_address(text: str) -> bool:

@@ -113,7 +113,9 @@ class Source:
                 aliases += isinstance(event, yaml.AliasEvent)
                 if depth > _MAX_DEPTH or aliases > _MAX_ALIASES:
                     limits = f"{_MAX_DEPTH} levels of nesting or {_MAX_ALIASES} aliases"
-                    raise self.error(f"more than the limit of {limits}", event.start_mark.line + 1 if event.start_mark else None)
+                    raise self.error(
+                        f"more than the limit of {limits}", event.start_mark.line + 1 if event.start_mark else None
+                    )
             return yaml.load(self.text, yaml.CBaseLoader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
