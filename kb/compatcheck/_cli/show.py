@@ -23,9 +23,12 @@ def command(
     from compatcheck._facts import Facts
     from compatcheck._render.entry import render_entry
     from compatcheck._render.json import entry_as_json
+    from compatcheck._render.words import derivation
 
     index = index_for(data)
     entry = index.entry(name.strip().lower())
+    if entry is None and (basis := derivation(name)):
+        raise InputError(f"{name} is no record: the report worked it out from {basis}, and says all that is known")
     if entry is None:
         close = difflib.get_close_matches(name, [entry.id for entry in index.entries()])
         hint = f"did you mean {' or '.join(close)}?" if close else "`compatcheck search` lists them"

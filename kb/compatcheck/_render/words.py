@@ -16,6 +16,13 @@ EVIDENCE: dict[Evidence, str] = {
     "confirmed": "confirmed upstream",
     "reported": "reported by users",
 }
+_DERIVED = {
+    "api": "the library's released files",
+    "files": "the installed metadata",
+    "guard": "the error's own words",
+    "imports": "importing it here",
+    "requirements": "the installed metadata",
+}
 PLACES: dict[Place, str] = {
     "both": "in the lockfile too: a sync will not cure it, so change the lock",
     "environment": "not in the lockfile: a sync would cure it",
@@ -87,9 +94,12 @@ def footer(report: Report) -> list[str]:
 
 
 def evidence(finding: Finding) -> str:
-    return (
-        "the installed metadata" if finding.id.startswith(("requirements/", "files/")) else EVIDENCE[finding.evidence]
-    )
+    return derivation(finding.id) or EVIDENCE[finding.evidence]
+
+
+def derivation(name: str) -> str | None:
+    """What a finding with this id rests on, if it comes from no record."""
+    return _DERIVED.get(name.partition("/")[0])
 
 
 def preventing_pins(lead: Finding) -> list[str]:
