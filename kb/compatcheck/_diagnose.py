@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from compatcheck._aliases import Aliases
+from compatcheck._api_history import explain
 from compatcheck._check import report_on
 from compatcheck._evaluate import Evaluator, Judgement
 from compatcheck._facts import Fact, Facts
@@ -65,7 +66,7 @@ def _derived(log: Log, index: Index, evaluator: Evaluator, explained: set[int]) 
     """What needs no record, for the errors that no record explains. It ranks after what the records gave."""
     errors = [found for found in log.tracebacks if found.error and log.line_at(found.position) not in explained]
     derived = [guard_finding(error, log, evaluator, vocabulary_of(index)) for error in errors]
-    # Findings from the history of a library's names are added to `derived` here.
+    derived += explain(log, index, evaluator, explained)
     return {finding.id: finding for finding in derived if finding}.values()
 
 

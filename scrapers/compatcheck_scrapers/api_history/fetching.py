@@ -1,0 +1,119 @@
+"""Which releases to look at, and each one's surface. Wheels come through uv and are deleted after use."""
+
+from __future__ import annotations
+
+import gzip
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
+from packaging.version import Version
+
+from compatcheck._errors import CompatcheckError
+from compatcheck._lab.tools import execute, find_python
+from compatcheck_scrapers.api_history.reading import Reader
+from compatcheck_scrapers.api_history.surface import Library, Surface, decode, encode
+from compatcheck_scrapers.releases import _ask_pip, _File, _files, _fits
+
+_MINORS = range(6, 16)
+# Smallest wheels first: those for Linux carry CUDA.
+_PLATFORMS = {
+    "any|macosx.*(arm64|universal2)": "aarch64-apple-darwin",
+    "macosx.*(x86_64|intel)": "x86_64-apple-darwin",
+    "win_amd64": "x86_64-pc-windows-msvc",
+    "manylinux.*x86_64": "x86_64-manylinux_2_31",
+}
+
+
+def surfaces(library: Library, cache: Path, progress: Callable[[str], None]) -> Iterator[tuple[Version, Surface]]:
+    """The last usable release of each series, oldest first. A surface that `cache` holds is not fetched again."""
+    reader = Reader(library)
+    surface: Surface = {}
+    for version, files in _chosen(library).items():
+        saved = cache / library.subject / f"{version}.json.gz"
+        if saved.is_file():
+            surface = decode(json.loads(gzip.decompress(saved.read_bytes())))
+        else:
+            saved.parent.mkdir(parents=True, exist_ok=True)
+            with tempfile.TemporaryDirectory(dir=cache) as scratch:
+                root = Path(scratch)
+                try:
+                    if library.run:
+                        surface = _run(library, version, files, root, surface)
+                    else:
+                        surface = reader.read(_unpack(library, version, files, root))
+                except CompatcheckError as error:
+                    progress(f"{library.subject} {version}: left out: {error}")
+                    continue
+                (root / "surface").write_bytes(gzip.compress(json.dumps(encode(surface)).encode(), 1))
+                (root / "surface").replace(saved)
+            progress(f"{library.subject} {version}")
+        if surface:
+            yield version, surface
+
+
+def _chosen(library: Library) -> dict[Version, list[_File]]:
+    if library.subject == "python":
+        return {Version(f"3.{minor}"): [] for minor in _MINORS if find_python(f"3.{minor}")}
+    files = defaultdict(list)
+    for file in _files(_ask_pip(library.distribution or library.subject)):
+        if file.version >= Version(library.since):
+            files[file.version].append(file)
+    # Within a series, a release with a wheel outranks one without.
+    ranked = sorted(files, key=lambda version: (any(file.tags for file in files[version]), version))
+    last = {library.series(version): version for version in ranked}
+    return {version: files[version] for version in sorted(last.values())}
+
+
+def _install(root: Path, *arguments: str) -> None:
+    command = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--no-cache", "--only-binary", ":all:"]
+    environment = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": "15.0", "TMPDIR": str(root), "NO_COLOR": "1"}
+    command += ["--python", sys.executable, "--target", str(root / "site"), *arguments]
+    status, output = execute(command, 1200, environment)
+    if status:
+        raise CompatcheckError(" ".join(output.split())[-300:])
+
+
+def _unpack(library: Library, version: Version, files: list[_File], root: Path) -> Path:
+    for pattern, platform in _PLATFORMS.items():
+        for minor in reversed(_MINORS):
+            for file in files:
+                tags = [tag for tag in file.tags if re.fullmatch(pattern, tag.platform)]
+                if f"3.{minor}.0" in file.pythons and any(tag.interpreter in ("py3", f"cp3{minor}") for tag in tags):
+                    pin = f"{library.distribution or library.subject}=={version}"
+                    _install(root, "--no-deps", "--python-platform", platform, "--python-version", f"3.{minor}", pin)
+                    return root / "site"
+    raise CompatcheckError("it has no wheel")
+
+
+def _run(library: Library, version: Version, files: list[_File], root: Path, earlier: Surface) -> Surface:
+    if library.subject == "python":
+        python = str(version)
+    else:
+        # The oldest Python that takes the release gets dependencies of about its age.
+        fitting = [
+            f"3.{minor}"
+            for minor in _MINORS
+            for file in files
+            if f"3.{minor}.99" in file.pythons and any(_fits(tag, minor) for tag in file.tags)
+        ]
+        if not fitting:
+            raise CompatcheckError("it has no wheel")
+        python = fitting[0]
+        pins = [f"{library.distribution or library.subject}=={version}"]
+        pins += [pin for releases, pin in library.beside.items() if version in SpecifierSet(releases)]
+        _install(root, "--python-version", f"{python}.99", *pins)
+    names = {scope: sorted(names.sure) for scope, names in earlier.items() if scope.startswith("module ")}
+    (root / "task").write_text(json.dumps({"root": str(root / "site"), "modules": library.modules, "earlier": names}))
+    command = [find_python(python) or python, "-I", "-S", str(Path(__file__).with_name("walk.py")), "task", "found"]
+    done = subprocess.run(command, cwd=root, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=1200)
+    if done.returncode:
+        raise CompatcheckError(" ".join(done.stderr.split())[-300:])
+    return decode(json.loads((root / "found").read_text()))

@@ -1,0 +1,124 @@
+"""A release's surface, from its source files and stubs."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from compatcheck_scrapers.api_history.outline import Class, Outline, outline
+from compatcheck_scrapers.api_history.surface import Library, Names, Surface
+
+_FILE = re.compile(r"(\w+)(?:\.(pyi?)|(?:\.[\w-]+)?\.(?:so|pyd))")
+# Only that these exist is kept.
+_UNREAD = re.compile(
+    r"/(_vendor|_distutils|testing/_internal|backend/test|benchmarks?)/|_test\.py$|/(test|convert)_\w+\.py$"
+)
+
+
+class Reader:
+    """Reads one library's releases in turn. A file that did not change since the last one is not parsed again."""
+
+    def __init__(self, library: Library) -> None:
+        self._library = library
+        self._parsed: dict[bytes, Outline] = {}
+
+    def read(self, root: Path) -> Surface:
+        earlier, self._parsed = self._parsed, {}
+        modules: dict[str, list[Outline]] = defaultdict(list)
+        packages, compiled = set(), set()
+        for path, stem, suffix in self._files(root):
+            package = path.rpartition("/")[0].replace("/", ".")
+            module = package if stem == "__init__" else f"{package}.{stem}"
+            packages.add(package)
+            if not suffix or _UNREAD.search(path):
+                compiled.add(module)
+                continue
+            content = (root / path).read_bytes()
+            key = hashlib.sha1(path.encode() + content, usedforsecurity=False).digest()
+            shallow = bool(self._library.shallow and re.search(self._library.shallow, path))
+            self._parsed[key] = earlier.get(key) or outline(
+                content.decode("utf-8-sig", errors="replace"), shallow=shallow, stub=suffix == "pyi"
+            )
+            modules[module].append(self._parsed[key])
+        for module in compiled - modules.keys():
+            modules[module] = [Outline(Names(open=True))]
+        for package in packages:
+            while package.startswith(tuple(self._library.modules)):
+                modules.setdefault(package, [])
+                package = package.rpartition(".")[0]
+        return _Linker(dict(modules), packages).surface()
+
+    def _files(self, root: Path) -> Iterator[tuple[str, str, str | None]]:
+        for top in self._library.modules:
+            for folder, below, names in os.walk(root / top.replace(".", "/")):
+                below[:] = [name for name in below if name.isidentifier() and name not in ("tests", "include")]
+                relative = Path(folder).relative_to(root).as_posix()
+                for name in names:
+                    if match := _FILE.fullmatch(name):
+                        yield f"{relative}/{name}", match[1], match[2]
+
+
+class _Linker:
+    """Follows star imports and base classes across the files of one release."""
+
+    def __init__(self, modules: dict[str, list[Outline]], packages: set[str]) -> None:
+        self._modules = modules
+        self._packages = packages
+        self._linked: dict[str, Names] = {}
+        self._classes: dict[str, list[Class]] = defaultdict(list)
+
+    def surface(self) -> Surface:
+        surface: Surface = defaultdict(Names)
+        for module, outlines in self._modules.items():
+            parent, _, name = module.rpartition(".")
+            surface[f"package {parent}"].sure.add(name)
+            surface[f"module {module}"].add(self._names(module))
+            if parent in self._modules:
+                surface[f"module {parent}"].sure.add(name)
+            if module in self._packages:
+                surface[f"package {module}"].open |= any(each.moves_path for each in outlines)
+            for each in outlines:
+                for name, keywords in each.functions.items():
+                    surface[f"def {name}"].add(keywords)
+                for name, found in each.classes.items():
+                    self._classes[name].append(found)
+        for name, classes in self._classes.items():
+            lineage = list(self._lineage(name, set()))
+            for found in lineage:
+                surface[f"class {name}"].sure |= found.members.sure
+            for found in classes:
+                surface[f"class {name}"].perhaps |= found.members.perhaps
+            if any(found.fields is not None and "__init__" not in found.members.sure for found in classes):
+                surface[f"def {name}.__init__"].sure.update(*(found.fields or () for found in lineage))
+        return dict(surface)
+
+    def _lineage(self, name: str, seen: set[str]) -> Iterator[Class]:
+        seen.add(name)
+        for found in self._classes.get(name, ()):
+            yield found
+            for base in found.bases:
+                if base not in seen:
+                    yield from self._lineage(base, seen)
+
+    def _names(self, module: str) -> Names:
+        if module not in self._linked:
+            names = self._linked[module] = Names()
+            for each in self._modules[module]:
+                names.add(each.names)
+                for level, target in each.stars:
+                    parts = module.split(".")
+                    start = parts[: len(parts) - level + (module in self._packages)] if level else []
+                    names.add(self._starred(".".join(filter(None, [*start, target]))))
+        return self._linked[module]
+
+    def _starred(self, module: str) -> Names:
+        if module not in self._modules:
+            return Names(open=True)
+        if listed := [each.exported for each in self._modules[module] if each.exported is not None]:
+            return Names(set().union(*listed))
+        names = self._names(module)
+        return Names({name for name in names.sure if not name.startswith("_")}, open=names.open)

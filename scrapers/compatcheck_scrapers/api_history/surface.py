@@ -1,0 +1,56 @@
+"""What one release offers, and the entry that says which library to look at."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from packaging.version import Version
+
+
+@dataclass(frozen=True)
+class Library:
+    """One line of `api-libraries.toml`, which explains the keys."""
+
+    subject: str
+    modules: list[str]
+    since: str
+    distribution: str = ""
+    depth: int = 2
+    run: bool = False
+    shallow: str = ""
+    inner: str = ""
+    beside: dict[str, str] = field(default_factory=dict)
+
+    def series(self, version: Version) -> tuple[int, ...]:
+        return (*version.release, 0, 0)[: self.depth]
+
+
+@dataclass
+class Names:
+    """The names in one scope. Whether it has those in `perhaps` is unknown; if it is `open`, so is any other."""
+
+    sure: set[str] = field(default_factory=set)
+    perhaps: set[str] = field(default_factory=set)
+    open: bool = False
+
+    def add(self, other: Names) -> None:
+        self.sure |= other.sure
+        self.perhaps |= other.perhaps
+        self.open |= other.open
+
+    def state(self, name: str) -> str:
+        return "+" if name in self.sure else "?" if self.open or name in self.perhaps else "-"
+
+
+# Keyed by scope: `package a.b` holds submodules, `module a.b` attributes, `class C` members, `def C.f` keywords.
+# Errors name a class or function without its module, so those of one name share a scope.
+Surface = dict[str, Names]
+
+
+def encode(surface: Surface) -> dict[str, Any]:
+    return {scope: [" ".join(names.sure), " ".join(names.perhaps), names.open] for scope, names in surface.items()}
+
+
+def decode(saved: dict[str, Any]) -> Surface:
+    return {scope: Names(set(row[0].split()), set(row[1].split()), row[2]) for scope, row in saved.items()}

@@ -1,0 +1,103 @@
+import pytest
+
+SITE = "/venv/lib/python3.11/site-packages"
+
+
+def traceback(error, *files, source="pass"):
+    frames = "".join(f'  File "{file}", line 1, in <module>\n    {source}\n' for file in ("/app/main.py", *files))
+    return f"Traceback (most recent call last):\n{frames}{error}\n"
+
+
+@pytest.fixture
+def diagnose(cli, monkeypatch):
+    monkeypatch.setenv("COMPATCHECK_RECORDS", "off")
+
+    def run(text, *clauses):
+        assumed = [word for clause in clauses for word in ("--assume", clause)]
+        return cli("diagnose", "-", "--format", "json", *assumed, stdin=text).json
+
+    return run
+
+
+TRIU = f"ImportError: cannot import name 'triu' from 'scipy.linalg' ({SITE}/scipy/linalg/__init__.py)"
+
+
+def test_a_removal_names_the_release_and_the_caller_and_is_planned_for(diagnose):
+    report = diagnose(traceback(TRIU, f"{SITE}/gensim/matutils.py"), "scipy ==1.13.1")
+    (finding,) = report["findings"]
+    assert finding["title"] == "scipy removed scipy.linalg.triu in 1.13, and gensim still uses it"
+    assert "The last release with it is 1.12.0" in finding["cause"]
+    assert finding["subjects"] == ["gensim", "scipy"]
+    assert report["plan"]["install"][0].startswith(("scipy==1.12", "scipy<1.13"))
+
+
+@pytest.mark.parametrize(
+    ("error", "required"),
+    [
+        ("AttributeError: module 'ml_dtypes' has no attribute 'float4_e2m1fn'", "ml-dtypes >=0.5."),
+        ("AttributeError: `np.float_` was removed in the NumPy 2.0 release.", "numpy <2.0"),
+        ("AttributeError: module 'numpy' has no attribute 'float'.", "numpy <1.24"),
+        ("AttributeError: module 'collections' has no attribute 'Mapping'", "python <3.10"),
+        ("AttributeError: 'FreeTypeFont' object has no attribute 'getsize'", "pillow <10.0"),
+        ("ImportError: cannot import name 'cached_download' from 'huggingface_hub'", "huggingface-hub <0.26"),
+        ("TypeError: AsyncClient.__init__() got an unexpected keyword argument 'proxies'", "httpx <0.28"),
+        ("ModuleNotFoundError: No module named 'numpy._core'", "numpy >=1.26"),
+        ("ModuleNotFoundError: No module named 'imghdr'", "python <3.13"),
+    ],
+)
+def test_each_wording_of_a_missing_name(diagnose, error, required):
+    text = traceback(error, "/venv/site-packages/victim/core.py")
+    (finding,) = diagnose(text)["findings"]
+    assert finding["subjects"][0] == "victim"
+    assert finding["fixes"][0]["require"][0].startswith(required)
+
+
+def test_a_name_that_came_back_has_a_fix_on_each_side(diagnose):
+    text = traceback("AttributeError: module 'numpy' has no attribute 'bool'.")
+    fixes = diagnose(text, "numpy ==1.26.4")["findings"][0]["fixes"]
+    assert [fix["require"] for fix in fixes[:2]] == [["numpy <1.24"], ["numpy >=2.0.2"]]
+
+
+def test_an_unnamed_constructor_is_taken_from_the_source_line(diagnose):
+    text = traceback("TypeError: __init__() got an unexpected keyword argument 'proxies'", source="httpx.Client(**a)")
+    assert diagnose(text, "httpx ==0.28.1")["findings"][0]["id"] == "api/httpx/client.__init__.proxies"
+
+
+@pytest.mark.parametrize(
+    ("text", "clauses"),
+    [
+        (traceback("AttributeError: module 'numpy' has no attribute 'arrray'"), []),
+        (traceback("AttributeError: module 'numpy' has no attribute 'array'"), []),
+        (traceback("ModuleNotFoundError: No module named 'scipy'"), []),
+        (traceback("ModuleNotFoundError: No module named 'numpy._core'; 'numpy' is not a package"), []),
+        (traceback("AttributeError: partially initialized module 'numpy' has no attribute 'float'"), []),
+        (traceback("AttributeError: module 'numpy' has no attribute 'float'", "/app/numpy.py"), []),
+        (traceback(TRIU.replace(SITE, "/app")), []),
+        (traceback(TRIU, f"{SITE}/scipy/stats/_stats.py"), []),
+        (traceback(TRIU), ["scipy ==1.11.4"]),
+        (traceback("ModuleNotFoundError: No module named 'distutils'", f"{SITE}/victim/core.py"), []),
+        (traceback("TypeError: Client.__init__() got an unexpected keyword argument 'proxies'"), []),
+        ("UserWarning: no fast path: module 'numpy' has no attribute 'float'", []),
+    ],
+)
+def test_silence_where_the_version_is_not_the_cause(diagnose, text, clauses):
+    report = diagnose(text, *clauses)
+    assert report["findings"] + report["leads"] == []
+
+
+def test_a_submodule_that_may_not_have_been_imported_is_only_a_lead(diagnose):
+    text = traceback("AttributeError: module 'importlib' has no attribute 'metadata'")
+    report = diagnose(text)
+    assert (report["findings"], [lead["missing"] for lead in report["leads"]]) == ([], [["python"]])
+    assert diagnose(text, "python ==3.7.9")["verdict"] == "broken"
+
+
+def test_a_record_outranks_the_history(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("COMPATCHECK_RECORDS", "off")
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own" / "triu.toml").write_text(
+        'title = "t"\ncause = "c"\nstage = "import"\nwhen = ["scipy >=1.13"]\nconclusive = true\n'
+        'signatures = ["cannot import name \'triu\'"]\nfixes = [{ require = ["scipy <1.13"] }]\n'
+        'sources = ["https://example.org/1"]\n'
+    )
+    assert cli("diagnose", "-", "--data", "own", "--format", "json", stdin=traceback(TRIU)).ids == ["triu"]
