@@ -15,6 +15,10 @@ def command(
     extra: Extra = None,
     group: Group = None,
     environment: Environment = None,
+    imports: Annotated[
+        bool, typer.Option("--imports", help="Also import the packages, in child processes. Runs their code.")
+    ] = False,
+    import_seconds: Annotated[int, typer.Option(min=1, help="With --imports, the time allowed for a package.")] = 180,
     verify_plan: Annotated[
         bool, typer.Option("--verify-plan", help="Try the plan in a dry run of the installer. Uses the network.")
     ] = False,
@@ -36,6 +40,11 @@ def command(
     run = Checking(output, assume, ignore, fail_on, data, keep)
     installed = read_environment(python, run.index)
     report = check_facts(run.assuming(installed), run.index)
+    if imports:
+        from compatcheck._cli.console import progress
+        from compatcheck._imports import check_imports
+
+        report = check_imports(report, run.index, progress, import_seconds)
     if path := lock or (None if no_lock else find_lockfile()):
         from compatcheck._drift import beside_lock
         from compatcheck._inputs.lockfiles import Selection, read_lockfile
