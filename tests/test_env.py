@@ -205,6 +205,7 @@ def test_assume_overrides_what_was_detected(env, make_environment):
 
 def test_what_is_no_environment_is_refused(env, tmp_path):
     (tmp_path / "notes.txt").write_text("hello")
+    assert "env: not found" in env("./env").err
     for path in (tmp_path / "missing", tmp_path, tmp_path / "notes.txt", shutil.which("git")):
         result = env(path)
         assert (result.status, result.out) == (2, "")

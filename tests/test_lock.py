@@ -309,3 +309,9 @@ def test_no_lead_for_what_no_installer_would_choose(lock, tmp_path):
     data = write_data(tmp_path / "own", {"a": record(["alpha <2", "beta >=3"], ["beta <3"], bounded=True)})
     assert lock("alpha==1", "--data", data).json["leads"] == []
     assert lock("alpha==1\nbeta==3", "--data", data).ids == ["a"]
+
+
+def test_conda_s_own_builds_are_not_judged_by_the_wheels(lock, tmp_path):
+    data = write_data(tmp_path / "own", {"a": record(["alpha <2", "beta >=3"], ["beta <3"], compiled=True)})
+    assert lock("alpha=1.0=py_0\nbeta=3.0=py_0", "--data", data).ids == []
+    assert lock("alpha=1.0=py_0\nbeta=3.0=pypi_0", "--data", data).ids == ["a"]

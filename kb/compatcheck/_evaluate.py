@@ -131,6 +131,8 @@ class Evaluator:
         for entry in entries:
             if entry.withdrawn or (isinstance(entry, Record) and (entry.user_code or not entry.when)):
                 continue
+            if entry.compiled and all(self.fact(name).conda for name in subjects_of(entry) if is_package(name)):
+                continue
             judgement = self.judge(entry)
             at_use = ((judgement.row and judgement.row.stage) or entry.stage) == "use"
             if isinstance(entry, Pairing) and entry.strength == "tested":

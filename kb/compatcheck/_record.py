@@ -69,6 +69,7 @@ class Failure(Strict):
     context: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
     conclusive: bool = False
+    compiled: bool = False
     does_not_help: tuple[str, ...] = ()
     evidence: Evidence = "reported"
     sources: tuple[str, ...] = ()

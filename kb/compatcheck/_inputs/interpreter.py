@@ -35,7 +35,7 @@ def choose(python: Path | None) -> tuple[Path, str]:
             return chosen
         raise InputError("no environment found; activate one, or name it with --python")
     python = python.expanduser()
-    on_path = shutil.which(python) if not python.exists() else None
+    on_path = shutil.which(python) if not python.exists() and python.name.startswith(("python", "pypy")) else None
     found = _inside(python) if python.is_dir() else Path(on_path or python)
     if found is None:
         raise InputError(f"{python}: this folder holds no working interpreter (looked for {', '.join(_LAYOUTS)})")

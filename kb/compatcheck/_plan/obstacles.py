@@ -19,7 +19,7 @@ from compatcheck._report import Finding
 from compatcheck._store.read import Index
 
 # Added to the cost of the packages that a fix moves.
-_PER_RANK, _NOT_RUN, _LOOSE = 2, 3, 12
+_PER_RANK, _NOT_RUN, _LOOSE = 2, 3, 20
 
 
 @dataclass(frozen=True)
