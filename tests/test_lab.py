@@ -339,6 +339,16 @@ def test_discovery_drafts_proved_records_and_repeats_none(lab, cli, tmp_path):
     assert len(list(tmp_path.glob("drafts/records/*/*"))) == 2
 
 
+@pytest.mark.parametrize("name", ["munch/pkg-resources", "six/python-3-12-moves"])
+def test_a_bundled_record_still_reproduces(cli, tmp_path, name):
+    """With the real packages, from whichever registry this machine uses."""
+    write(tmp_path / "data", name, (ROOT / "data" / "records" / f"{name}.toml").read_text())
+    result = cli("lab", "verify", "--data", "data")
+    if "is not on this machine" in result.out or "Failed to fetch" in result.out:
+        pytest.skip("needs a registry and the record's Pythons")
+    assert result.out == f"{name}: proved\n"
+
+
 def test_the_bundled_survey_holds_valid_scripts():
     from compatcheck._lab.survey import read_survey
 

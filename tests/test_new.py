@@ -70,6 +70,12 @@ def test_unknown_versions_give_no_condition(new, draft):
     assert (draft()["subjects"], {"when", "reproducer"} & set(draft())) == (["plotkit", "gridlib"], set())
 
 
+def test_a_module_that_left_the_standard_library_blames_python(new, draft):
+    log = AT_IMPORT.replace("python3.10", "python3.13").rpartition("ImportError")[0]
+    assert new(f"{log}ImportError: cannot import name 'Mapping' from 'collections'", *VERSIONS).status == 0
+    assert draft()["when"] == ["plotkit ==1.4.0", "python ==3.13.*"]
+
+
 def test_a_call_from_the_users_own_code_is_marked(new, draft):
     lines = IN_USE.splitlines()
     assert new("\n".join(lines[:3] + lines[5:]), *VERSIONS, *SOURCE).status == 0

@@ -37,7 +37,7 @@ class Sketch:
             raise InputError(f"{self.log.source}: does not hold the signature {signature!r}")
         if not self._sides:
             raise InputError(f"{self.log.source}: names no installed package; give the sides with --subject")
-        seen = [f"{side} {self.evaluator.fact(side).version or ''}".strip() for side in self._sides]
+        seen = [f"{side} {(self._seen(side) or '').strip('=.*')}".strip() for side in self._sides]
         verb = "cannot be imported" if self._at_import else "fails"
         return Record(
             id=name,
@@ -62,7 +62,7 @@ class Sketch:
         if not self._when:
             comments.append("Check: not every side's version is known, so only the signature can show this record.")
         if reproducer := self._reproducer:
-            comments.append("Check: `when` holds only the versions seen. These commands find the edges:")
+            comments.append("Check: find the true ranges for `when` with these commands:")
             for pin in (pin for pin in reproducer.fails[0] if "==" in pin):
                 others = [other for other in reproducer.fails[0] if other != pin]
                 script = reproducer.script if reproducer.script.isprintable() else "SCRIPT"
@@ -112,18 +112,20 @@ class Sketch:
 
     @cached_property
     def _when(self) -> tuple[str, ...]:
-        facts = list(map(self.evaluator.fact, self._sides))
-        if not facts[0].version or not all(fact.version or fact.is_absent for fact in facts):
-            return ()
-        ranges = ["absent" if fact.version is None else f"=={fact.version.public}" for fact in facts]
-        ranges = [f"=={self._python}.*" if s == "python" else r for s, r in zip(self._sides, ranges, strict=True)]
-        return tuple(map(" ".join, zip(self._sides, ranges, strict=True)))
+        clauses = [f"{side} {self._seen(side)}" for side in self._sides if self._seen(side)]
+        return tuple(clauses) if len(clauses) == len(self._sides) and not clauses[0].endswith(" absent") else ()
+
+    def _seen(self, side: str) -> str | None:
+        """The narrowest range that holds a side as it was seen. Python goes by its minor version."""
+        fact = self.evaluator.fact(side)
+        if side == "python":
+            return self._python and f"=={self._python}.*"
+        return f"=={fact.version.public}" if fact.version else "absent" if fact.is_absent else None
 
     @property
-    def _python(self) -> str:
-        """The minor version that the log was written by, or else the one that runs compatcheck."""
+    def _python(self) -> str | None:
         stated = re.search(r"3\.\d+", self.evaluator.facts.python or "")
-        return stated[0] if stated else f"3.{sys.version_info.minor}"
+        return stated[0] if stated else None
 
     @cached_property
     def _reproducer(self) -> Reproducer | None:
@@ -132,4 +134,4 @@ class Sketch:
         if not script or not all(fact.version or fact.is_absent for fact in facts):
             return None
         pins = (f"{f.subject}=={f.version.public}" if f.version else f"{f.subject} absent" for f in facts)
-        return Reproducer(python=self._python, script=script, fails=(tuple(pins),))
+        return Reproducer(python=self._python or f"3.{sys.version_info.minor}", script=script, fails=(tuple(pins),))
