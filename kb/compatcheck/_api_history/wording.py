@@ -10,6 +10,8 @@ from compatcheck._facts import Fact
 from compatcheck._record import Fix
 from compatcheck._report import Finding
 
+_LONGEST_NAME = 45
+
 
 def finding_for(miss: Miss, history: History, caller: str | None, evaluator: Evaluator) -> Finding:
     fact = evaluator.fact(history.library)
@@ -18,6 +20,9 @@ def finding_for(miss: Miss, history: History, caller: str | None, evaluator: Eva
     ways_out = _nearest_first(history, fact)
     path = f"{history.owner}({miss.name})" if miss.kind == "def" else f"{history.owner}.{miss.name}".lstrip(".")
     thing = f"the argument {miss.name} of {history.owner}()" if miss.kind == "def" else path
+    where = ""
+    if miss.kind == "module" and len(path) > _LONGEST_NAME:
+        thing, where = miss.name, f"The name belongs to {history.owner}. "
     title, cause, older = _story(thing, "Python" if library == "python" else library, history, ways_out[0], fact)
     who = calling.subject if calling else "the calling code"
     advice = f"Change the calling code so that it does without {thing}."
@@ -27,7 +32,7 @@ def finding_for(miss: Miss, history: History, caller: str | None, evaluator: Eva
     return Finding(
         id=f"api/{history.library}/{path.replace('(', '.').rstrip(')')}".lower(),
         title=f"{title}, and {who} {'still uses' if older else 'needs'} it" if calling else title,
-        cause=cause + f" The caller is {who}." * bool(calling),
+        cause=where + cause + f" The caller is {who}." * bool(calling),
         severity="broken",
         stage="import" if miss.imported else "use",
         feature="" if miss.imported else f"using {thing}",

@@ -73,7 +73,7 @@ def _chosen(library: Library) -> dict[Version, list[_File]]:
 
 
 def _install(root: Path, *arguments: str) -> None:
-    command = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--no-cache", "--only-binary", ":all:"]
+    command = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--no-cache"]
     environment = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": "15.0", "TMPDIR": str(root), "NO_COLOR": "1"}
     command += ["--python", sys.executable, "--target", str(root / "site"), *arguments]
     status, output = execute(command, 1200, environment)
@@ -82,13 +82,18 @@ def _install(root: Path, *arguments: str) -> None:
 
 
 def _unpack(library: Library, version: Version, files: list[_File], root: Path) -> Path:
+    pin = f"{library.distribution or library.subject}=={version}"
+    if library.built_with:
+        (root / "constraints.txt").write_text(library.built_with)
+        _install(root, "--no-deps", "--build-constraints", str(root / "constraints.txt"), pin)
+        return root / "site"
     for pattern, platform in _PLATFORMS.items():
         for minor in reversed(_MINORS):
             for file in files:
                 tags = [tag for tag in file.tags if re.fullmatch(pattern, tag.platform)]
                 if f"3.{minor}.0" in file.pythons and any(tag.interpreter in ("py3", f"cp3{minor}") for tag in tags):
-                    pin = f"{library.distribution or library.subject}=={version}"
-                    _install(root, "--no-deps", "--python-platform", platform, "--python-version", f"3.{minor}", pin)
+                    target = ["--python-platform", platform, "--python-version", f"3.{minor}"]
+                    _install(root, "--no-deps", "--no-build", *target, pin)
                     return root / "site"
     raise CompatcheckError("it has no wheel")
 
@@ -109,7 +114,7 @@ def _run(library: Library, version: Version, files: list[_File], root: Path, ear
         python = fitting[0]
         pins = [f"{library.distribution or library.subject}=={version}"]
         pins += [pin for releases, pin in library.beside.items() if version in SpecifierSet(releases)]
-        _install(root, "--python-version", f"{python}.99", *pins)
+        _install(root, "--no-build", "--python-version", f"{python}.99", *pins)
     names = {scope: sorted(names.sure) for scope, names in earlier.items() if scope.startswith("module ")}
     (root / "task").write_text(json.dumps({"root": str(root / "site"), "modules": library.modules, "earlier": names}))
     command = [find_python(python) or python, "-I", "-S", str(Path(__file__).with_name("walk.py")), "task", "found"]

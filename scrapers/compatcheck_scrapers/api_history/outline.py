@@ -42,6 +42,7 @@ class Outline:
     exported: set[str] | None = None  # `__all__`, where it is written out
     classes: dict[str, Class] = field(default_factory=dict)
     functions: dict[str, Names] = field(default_factory=dict)
+    lazy: bool = False  # its star imports are for type checkers, so one may name a module that is gone
     moves_path: bool = False  # its submodules need not be files in its folder
 
 
@@ -58,6 +59,7 @@ def outline(source: str, *, shallow: bool = False, stub: bool = False) -> Outlin
     # A module that makes its names as it runs lists them for type checkers, if it lists them at all.
     declared = "TYPE_CHECKING" in short
     found.names.open = computed and not declared
+    found.lazy = lazy and declared
     if lazy:
         found.names.perhaps = set(_WORD.findall(short))
     statements = list(_statements(tree.body, typing_only=lazy or computed or stub))

@@ -112,7 +112,9 @@ class _Linker:
                 for level, target in each.stars:
                     parts = module.split(".")
                     start = parts[: len(parts) - level + (module in self._packages)] if level else []
-                    names.add(self._starred(".".join(filter(None, [*start, target]))))
+                    source = ".".join(filter(None, [*start, target]))
+                    if source in self._modules or not each.lazy:
+                        names.add(self._starred(source))
         return self._linked[module]
 
     def _starred(self, module: str) -> Names:

@@ -20,6 +20,7 @@ class Library:
     run: bool = False
     shallow: str = ""
     inner: str = ""
+    built_with: str = ""
     beside: dict[str, str] = field(default_factory=dict)
 
     def series(self, version: Version) -> tuple[int, ...]:
