@@ -5,19 +5,18 @@ from __future__ import annotations
 import heapq
 import itertools
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from compatcheck._plan.changes import Changes, Mover
 from compatcheck._plan.obstacles import Obstacle, Obstacles, Way
-from compatcheck._report import Finding
+from compatcheck._report import VERDICTS, Finding
 from compatcheck._store.read import Index
 
 # What it costs to leave a finding in place: with advice to follow, or with nothing.
 _BY_HAND, _LEFT = 80, {"broken": 100_000, "at-risk": 1_000}
-# After this many states the search stops looking for the cheapest plan, and takes the nearest.
-_PATIENCE = 200
-_MOST_STATES = 5_000
+# How many states a search looks at before it gives up.
+_PATIENCE = 40
 
 
 @dataclass(frozen=True)
@@ -38,33 +37,35 @@ class Search:
         self._goals = {key: each for key, each in self._obstacles.at_start.items() if each.id in self._findings}
 
     def solutions(self) -> Iterator[State]:
-        """Cheapest first. There is always one, since any finding may be left in place."""
-        order = itertools.count()
-        heap = [(0.0, 0.0, 0, State(open=self._goals))]
-        seen = set()
-        for count in range(_MOST_STATES):
-            if count == _PATIENCE:
-                heap = sorted((self._goals_open(state), *rest, state) for _, *rest, state in heap)  # type: ignore[misc]
-            if not heap:
-                return
-            state = heapq.heappop(heap)[-1]
-            if not state.open:
-                yield self._trimmed(state)
-            for child in self._children(state):
-                if (mark := (frozenset(child.changes.values()), frozenset(child.left))) not in seen:
-                    seen.add(mark)
-                    hurry = self._goals_open(child) if count >= _PATIENCE else 0
-                    heapq.heappush(heap, (hurry, child.cost + self._estimate(child), -next(order), child))
-        yield State(left=self._goals)
+        """Cheapest first. Where that takes too long, the findings are settled one at a time, the worst first."""
+        start = State(open=self._goals)
+        yield from map(self._trimmed, self._cheapest(start, lambda state: not state.open))
+        while start.open:
+            settled = (next(self._cheapest(child, self._is_settled), None) for child in self._children(start))
+            start = min(filter(None, settled), key=lambda state: state.cost + self._estimate(state))
+        yield self._trimmed(start)
 
-    def _goals_open(self, state: State) -> float:
-        return len(state.open.keys() & self._goals.keys())
+    def _is_settled(self, state: State) -> bool:
+        return state.open.keys() <= self._goals.keys()
+
+    def _cheapest(self, start: State, is_done: Callable[[State], bool]) -> Iterator[State]:
+        order = itertools.count(1)
+        heap, seen, patience = [(0.0, 0, start)], set(), _PATIENCE
+        while heap and (patience := patience - 1):
+            state = heapq.heappop(heap)[-1]
+            if is_done(state):
+                patience = _PATIENCE
+                yield state
+                continue
+            for child in self._children(state):
+                mark = (frozenset(child.changes.values()), frozenset(child.left))
+                if mark not in seen and (promise := child.cost + self._estimate(child)) < float("inf"):
+                    seen.add(mark)
+                    heapq.heappush(heap, (promise, -next(order), child))
 
     def _children(self, state: State) -> Iterator[State]:
         """Takes first what a change has stirred up, to learn early whether that change can stand."""
-        if not state.open:
-            return
-        obstacle = min(state.open.values(), key=lambda o: (o.key in self._goals, o.id != o.key, len(o.ways)))
+        obstacle = min(state.open.values(), key=self._urgency)
         for way in obstacle.ways:
             if isinstance(child := self.along(state, way), State):
                 advice = ((obstacle.id, way.advice),) if way.advice else ()
@@ -73,6 +74,11 @@ class Search:
             rest = {key: other for key, other in state.open.items() if other is not obstacle}
             left = {**state.left, obstacle.key: obstacle}
             yield replace(state, open=rest, left=left, cost=state.cost + self._leaving(obstacle))
+
+    def _urgency(self, obstacle: Obstacle) -> tuple[int, bool, int]:
+        """Records come before declared requirements, since their fixes name a version."""
+        finding = self._findings[obstacle.id] if obstacle.key in self._goals else None
+        return VERDICTS.index(finding.severity) if finding else -1, obstacle.id != obstacle.key, len(obstacle.ways)
 
     def _leaving(self, obstacle: Obstacle) -> int:
         """Where only a log is known, a fix by hand that a record ranks first is as good as its word."""
