@@ -1,4 +1,4 @@
-"""Old packages installed afresh, plainly and under `compatcheck constraints`. Needs a package index, and Python 3.11."""
+"""Old packages installed afresh, plainly and under `compatcheck constraints`. Needs an index and Python 3.11."""
 
 import subprocess
 import sys

@@ -1,8 +1,7 @@
 """Environments that were really installed and run, as a guard against records that go too far or get lost."""
 
-from cases import blames, cases, is_caught, report_on_freeze, text
-
 import compatcheck
+from cases import blames, cases, is_caught, report_on_freeze, text
 
 BROKEN, WORKING = cases("environments", outcome="broken"), cases("environments", outcome="works")
 

@@ -24,7 +24,7 @@ class Fact:
     """The states that one subject may be in. Build one with the class methods.
 
     `text` is the fact as people read it. `file` and `line` say where it was read, if from a file.
-    `conda` marks a package that conda provides, and `derived` a fact that was worked out from the others.
+    `conda` is conda's name for a package that it provides. `derived` marks a fact that was worked out from the others.
     A checkout is placed by the landmarks that it has `reached` and those that it has `not_reached`.
     """
 
@@ -36,7 +36,7 @@ class Fact:
     reached: frozenset[str] = frozenset()
     not_reached: frozenset[str] = frozenset()
     may_be_absent: bool = False
-    conda: bool = False
+    conda: str = ""
     derived: bool = False
     file: str | None = None
     line: int | None = None

@@ -8,7 +8,7 @@ import json
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from compatcheck._clause import Clause, parse_clause
+from compatcheck._clause import Clause, is_package, parse_clause
 
 Stage = Literal["install", "import", "use"]
 Kind = Literal["version", "pitfall"]
@@ -31,6 +31,12 @@ class Fix(Strict):
     @property
     def clauses(self) -> list[Clause]:
         return [parse_clause(text) for text in self.require]
+
+    @property
+    def by_hand(self) -> bool:
+        """True if no installer can carry it out. A clause on a build only says what a move is meant to bring."""
+        subjects = [clause.subject for clause in self.clauses if not clause.subject.startswith("build:")]
+        return not subjects or not all(map(is_package, subjects))
 
 
 @dataclass(frozen=True, kw_only=True)

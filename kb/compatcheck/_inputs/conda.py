@@ -29,7 +29,7 @@ def _facts(fact: Fact, name: str, build: str, aliases: Aliases, known: Sequence[
     name = name.lower()
     native = name == "python_abi" or (build and "py" not in build and _NATIVE.match(name))
     names = known or filter(None, [aliases.conda.get(normalize(name), "" if native else name)])
-    facts = [replace(fact, subject=normalize(subject), conda=True) for subject in names]
+    facts = [replace(fact, subject=normalize(subject), conda=name) for subject in names]
     if any(fact.subject == "torch" for fact in facts):
         facts.append(_torch_build(build))
     return facts

@@ -64,7 +64,7 @@ def _loaded(copies: list[Distribution]) -> list[Distribution]:
 
 def _fact(candidates: list[Distribution]) -> Fact:
     fact = any_of([Fact.exact(candidate.name, candidate.version) for candidate in reversed(candidates)])
-    return replace(fact, conda=True) if candidates[0].installer == "conda" else fact
+    return replace(fact, conda=fact.subject) if candidates[0].installer == "conda" else fact
 
 
 def _notes(copies: list[Distribution]) -> Iterator[str]:
@@ -82,7 +82,8 @@ def _notes(copies: list[Distribution]) -> Iterator[str]:
 
 def _conda_packages(prefix: Path, facts: Facts, aliases: Aliases) -> Iterator[Fact]:
     """Conda's own list adds what has no Python metadata, and tells which packages are conda's and how built."""
-    for path in sorted(prefix.glob("conda-meta/*-*-*.json")):
+    # Of `matplotlib-base` and `matplotlib`, the shorter comes last, to be the name that commands use.
+    for path in sorted(prefix.glob("conda-meta/*-*-*.json"), key=lambda path: -len(split_archive(path.name)[0])):
         name, version, build = split_archive(path.name)
         found = conda_facts(name, version, build, aliases)
         if not found:
@@ -91,7 +92,7 @@ def _conda_packages(prefix: Path, facts: Facts, aliases: Aliases) -> Iterator[Fa
         if not installed.present and _still_there(path):
             yield from found
         elif installed.version and found[0].version and installed.version.release[:3] == found[0].version.release[:3]:
-            yield from (replace(installed, conda=True), *found[1:])
+            yield from (replace(installed, conda=name), *found[1:])
 
 
 def _still_there(entry: Path) -> bool:

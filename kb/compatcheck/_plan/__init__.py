@@ -7,11 +7,11 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 
 from compatcheck._check import check_facts
-from compatcheck._clause import is_package, normalize
+from compatcheck._clause import normalize
+from compatcheck._commands import commands, sync_command
 from compatcheck._declared import declared_requirements
 from compatcheck._facts import Fact, Facts
 from compatcheck._plan.changes import Mover
-from compatcheck._plan.commands import commands, sync_command
 from compatcheck._plan.obstacles import Obstacle
 from compatcheck._plan.search import Search, State
 from compatcheck._record import Fix
@@ -63,20 +63,20 @@ def _candidates(report: Report, index: Index, keep: Collection[str]) -> Iterator
         stuck = {obstacle.id: obstacle for obstacle in state.left.values() if not by_hand[obstacle.id]}
         yield replace(
             report,
-            plan=_plan(list(dict.fromkeys(install)), remove, cleared, report.facts, index),
+            plan=_plan(list(dict.fromkeys(install)), remove, cleared, report.facts),
             steps=tuple(dict.fromkeys(f"{step} ({name})" for name, step in steps)),
             collisions=tuple(_collision(obstacle, state, search) for obstacle in stuck.values()),
         )
 
 
-def _plan(install: list[str], remove: list[str], cleared: list[Finding], facts: Facts, index: Index) -> Plan | None:
+def _plan(install: list[str], remove: list[str], cleared: list[Finding], facts: Facts) -> Plan | None:
     if not install and not remove:
         return None
     sync = sync_command(facts) if all(finding.place == "environment" for finding in cleared) else None
     return Plan(
         install=tuple(install),
         remove=tuple(remove),
-        commands=(sync,) if sync else tuple(commands(install, remove, facts, index.aliases)),
+        commands=(sync,) if sync else tuple(commands(install, remove, facts)),
         clears=tuple(finding.id for finding in cleared),
     )
 
@@ -99,7 +99,7 @@ def _survivor(finding: Finding, facts: Facts) -> Fact | None:
 def _by_hand(fixes: Sequence[Fix]) -> str | None:
     """The best fix that no installer can carry out."""
     for fix in fixes:
-        if not fix.require or not all(is_package(clause.subject) for clause in fix.clauses):
+        if fix.by_hand:
             return fix.advice or f"Move to {' and '.join(fix.require)}."
     return None
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from compatcheck._facts import Facts
 from compatcheck._render import words
 from compatcheck._report import Finding, Report
 
@@ -32,9 +33,9 @@ def code(text: str) -> str:
 def render_markdown(report: Report) -> str:
     lines = [f"## compatcheck: {report.verdict}", "", words.headline(report)]
     for finding in report.findings:
-        lines += _finding(finding, finding.severity, words.installer(report))
+        lines += _finding(finding, finding.severity, report.facts)
     for lead in report.leads:
-        lines += _finding(lead, "lead", words.installer(report))
+        lines += _finding(lead, "lead", report.facts)
     if report.drift:
         lines += [
             "",
@@ -49,7 +50,7 @@ def render_markdown(report: Report) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
 
 
-def _finding(finding: Finding, label: str, installer: str) -> Iterator[str]:
+def _finding(finding: Finding, label: str, facts: Facts) -> Iterator[str]:
     yield from ("", f"### {label}: {escaped(finding.title)}", "", escaped(finding.cause), "")
     fields = [
         ("Error", finding.matched and code(finding.matched)),
@@ -60,7 +61,7 @@ def _finding(finding: Finding, label: str, installer: str) -> Iterator[str]:
         ("Where", finding.place and words.PLACES[finding.place]),
     ]
     for number, fix in enumerate(finding.fixes):
-        command, advice = words.fix_steps(fix, installer)
+        command, advice = words.fix_steps(fix, facts)
         fields.append(("Or" if number else "Fix", f"{command and code(command)} {escaped(advice)}".strip()))
     fields += [("No help", escaped(text)) for text in finding.does_not_help]
     fields.append(("Evidence", f"{words.evidence(finding)} ({code(finding.id)})"))

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from compatcheck._facts import Facts
 from compatcheck._record import Fix
 from compatcheck._render import words
 from compatcheck._report import Finding, Report
@@ -40,10 +41,10 @@ class Terminal:
         """Never wrapped, so that it can be pasted."""
         return f"  {label:<{_LABEL - 2}} {self.styled(command, '1')}"
 
-    def fixes(self, fixes: Sequence[Fix], installer: str = "pip") -> Iterator[str]:
+    def fixes(self, fixes: Sequence[Fix], facts: Facts | None = None) -> Iterator[str]:
         for number, fix in enumerate(fixes):
             label = "or" if number else "fix"
-            command, advice = words.fix_steps(fix, installer)
+            command, advice = words.fix_steps(fix, facts)
             if command:
                 yield self.command(label, command)
             yield from self.field("" if command else label, advice)
@@ -58,9 +59,8 @@ def render_text(report: Report, terminal: Terminal) -> str:
         report.verdict.replace("no-known-issues", "no known issues").upper(), _COLOURS[report.verdict]
     )
     blocks: list[Iterable[str]] = [[": ".join(filter(None, [verdict, words.headline(report)]))]]
-    installer = words.installer(report)
-    blocks += [_finding(finding, terminal, installer) for finding in report.findings]
-    blocks += [_lead(lead, terminal, installer) for lead in report.leads[:_MOST_LEADS]]
+    blocks += [_finding(finding, terminal, report.facts) for finding in report.findings]
+    blocks += [_lead(lead, terminal, report.facts) for lead in report.leads[:_MOST_LEADS]]
     if rest := [lead.id for lead in report.leads[_MOST_LEADS:]]:
         blocks.append(terminal.wrapped(f"More leads, which `compatcheck show ID` explains: {', '.join(rest)}"))
     if report.drift:
@@ -72,7 +72,7 @@ def render_text(report: Report, terminal: Terminal) -> str:
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
 
-def _finding(finding: Finding, terminal: Terminal, installer: str) -> Iterator[str]:
+def _finding(finding: Finding, terminal: Terminal, facts: Facts) -> Iterator[str]:
     yield from terminal.wrapped(f"[{finding.severity}] {finding.title}", style=_COLOURS[finding.severity])
     yield from terminal.field("error", finding.matched or "")
     yield from terminal.field("seen", words.seen(finding))
@@ -80,13 +80,13 @@ def _finding(finding: Finding, terminal: Terminal, installer: str) -> Iterator[s
         yield from terminal.field("strikes", words.strikes(finding.stage, finding.feature))
     yield from terminal.field("why", finding.cause)
     yield from terminal.field("where", words.PLACES[finding.place] if finding.place else "")
-    yield from terminal.fixes(finding.fixes, installer)
+    yield from terminal.fixes(finding.fixes, facts)
     yield from terminal.each("no help", finding.does_not_help)
     yield from terminal.field("evidence", f"{words.evidence(finding)} ({finding.id})")
     yield from terminal.each("source", finding.sources[:_MOST_SOURCES])
 
 
-def _lead(lead: Finding, terminal: Terminal, installer: str) -> Iterator[str]:
+def _lead(lead: Finding, terminal: Terminal, facts: Facts) -> Iterator[str]:
     yield from terminal.wrapped(f"[lead] {lead.title}", style=_COLOURS["undecided"])
     yield from terminal.field("error", lead.matched or "")
     yield from terminal.field("seen", words.seen(lead))
@@ -94,7 +94,7 @@ def _lead(lead: Finding, terminal: Terminal, installer: str) -> Iterator[str]:
     yield from terminal.field("applies", " and ".join(lead.when) and f"if {' and '.join(lead.when)}")
     yield from terminal.field("unknown", ", ".join(lead.missing))
     if lead.matched or not (pins := words.preventing_pins(lead)):
-        yield from terminal.fixes(lead.fixes, installer)
+        yield from terminal.fixes(lead.fixes, facts)
     else:
         yield terminal.command("pin", "  or  ".join(pins))
     yield from terminal.field("evidence", f"{words.evidence(lead)} ({lead.id})")

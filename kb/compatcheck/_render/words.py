@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import datetime
+from dataclasses import replace
 
 from compatcheck._clause import is_package
+from compatcheck._commands import commands
+from compatcheck._facts import Facts
 from compatcheck._record import Evidence, Fix, Stage
 from compatcheck._report import Drift, Finding, Place, Report
-from compatcheck._shell import quoted
 
 STALE_AFTER = datetime.timedelta(days=90)
 
@@ -49,21 +51,15 @@ def seen(finding: Finding) -> str:
     return ", ".join(f"{subject} {text}" for subject, text in finding.seen.items())
 
 
-def fix_steps(fix: Fix, installer: str = "pip") -> tuple[str, str]:
-    """A fix as a command and as words; either may be empty."""
+def fix_steps(fix: Fix, facts: Facts | None = None) -> tuple[str, str]:
+    """A fix as a command for the tool in use, and as words; either may be empty. Only the plan names an environment."""
     packages = [clause for clause in fix.clauses if is_package(clause.subject)]
     removed = [clause.subject for clause in packages if clause.versions.is_empty]
     wanted = [clause.subject + clause.alternatives[-1] for clause in packages if clause.subject not in removed]
-    commands = [
-        f"{installer} {verb} {quoted(names)}" for verb, names in (("uninstall", removed), ("install", wanted)) if names
-    ]
     others = [str(clause) for clause in fix.clauses if clause not in packages]
     words = [f"Move to {' and '.join(others)}."] if others and not fix.advice else []
-    return " && ".join(commands), " ".join([*words, fix.advice]).strip()
-
-
-def installer(report: Report) -> str:
-    return "uv pip" if report.facts.tool in ("uv", "uv-project") else "pip"
+    steps = commands(wanted, removed, replace(facts or Facts(""), installation=None))
+    return " && ".join(steps), " ".join([*words, fix.advice]).strip()
 
 
 def plan_heading(report: Report) -> str:

@@ -1,14 +1,13 @@
-"""A plan as commands for the tool in use, quoted for the user's shell."""
+"""Changes as commands for the tool in use, quoted for the user's shell."""
 
 from __future__ import annotations
 
 import os
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 
-from compatcheck._aliases import Aliases
 from compatcheck._facts import Facts, Installation, Tool
-from compatcheck._shell import quoted
 
 _PROJECT_TOOLS: dict[Tool, tuple[str, str, str]] = {
     "uv-project": ("uv", "add", "remove"),
@@ -26,25 +25,32 @@ _SYNC: dict[Tool, str] = {
 _NAME = re.compile(r"[\w.-]+")
 
 
+def _quoted(words: Sequence[str]) -> str:
+    """On Windows, double quotes are what both cmd and PowerShell understand."""
+    if os.name == "nt":
+        return " ".join(word if re.fullmatch(r"[\w.:/\\=+-]+", word) else f'"{word}"' for word in words)
+    return shlex.join(words)
+
+
 def sync_command(facts: Facts) -> str | None:
     return _SYNC.get(facts.tool)
 
 
-def commands(install: Sequence[str], remove: Sequence[str], facts: Facts, aliases: Aliases) -> Iterator[str]:
+def commands(install: Sequence[str], remove: Sequence[str], facts: Facts) -> Iterator[str]:
     """Packages that conda provides go through conda or pixi, and the rest through the Python installer."""
     for adding, arguments in ((False, remove), (True, install)):
         by_conda = [text for text in arguments if facts.about(_NAME.findall(text)[0]).conda]
         if by_conda:
-            yield quoted([*_conda(facts, adding), *(_conda_spec(text, aliases) for text in by_conda)])
+            yield _quoted([*_conda(facts, adding), *(_conda_spec(text, facts) for text in by_conda)])
         if rest := [text for text in arguments if text not in by_conda]:
             if facts.tool in (*_PROJECT_TOOLS, "pixi"):
                 rest = [text for text in rest if not text.startswith("--")]  # a project names its own indexes
             elif facts.tool == "uv" and rest[-1].startswith("--"):
                 rest.append("--index-strategy=unsafe-best-match")  # or uv takes every package from the extra index
-            yield quoted([*installer(facts, adding=adding), *rest])
+            yield _quoted([*_installer(facts, adding=adding), *rest])
 
 
-def installer(facts: Facts, *, adding: bool) -> list[str]:
+def _installer(facts: Facts, *, adding: bool) -> list[str]:
     """An environment that is not active is named, so that the command cannot change another."""
     verb = "install" if adding else "uninstall"
     if facts.tool in _PROJECT_TOOLS:
@@ -72,8 +78,6 @@ def _conda(facts: Facts, adding: bool) -> list[str]:
     return ["conda", "install" if adding else "remove", *elsewhere]
 
 
-def _conda_spec(requirement: str, aliases: Aliases) -> str:
+def _conda_spec(requirement: str, facts: Facts) -> str:
     name = _NAME.findall(requirement)[0]
-    known_as = min((conda for conda, pypi in aliases.conda.items() if pypi == name), key=len, default=name)
-    is_a_part = known_as.startswith(name) and aliases.conda.get(name) != ""  # matplotlib-base of matplotlib
-    return (name if is_a_part else known_as) + re.sub(r"^==(.*)\.\*$", r"=\1", requirement.removeprefix(name))
+    return facts.about(name).conda + re.sub(r"^==(.*)\.\*$", r"=\1", requirement.removeprefix(name))
