@@ -52,17 +52,23 @@ def _text(library: str) -> str:
     return path.read_text(encoding="utf-8") if path.is_file() else ""
 
 
+@cache
+def _words(library: str) -> str:
+    """The same text with only spaces between words, so that a whole word can be found by `str.find`."""
+    return _text(library).replace("\t", " ").replace("\n", " ")
+
+
 def histories(library: str, kind: Kind, name: str) -> Iterator[History]:
     """The history of a name under each owner of one kind in which it changed."""
-    text = _text(library)
-    position = text.find(name)
+    text, words = _text(library), _words(library)
+    position = words.find(f" {name} ")
     while position >= 0:
-        end = text.index("\n", position)
-        row = text[text.rfind("\n", 0, position) + 1 : end].split("\t")
+        end = text.index("\n", position + 1)
+        row = text[text.rfind("\n", 0, position + 1) + 1 : end].split("\t")
         if row[0] == kind and name in row[3].split():
             spans = _spans(row[2], text[: text.index("\n")])
             yield from (History(library, owner.strip("."), spans) for owner in row[1].split())
-        position = text.find(name, end)
+        position = words.find(f" {name} ", end)
 
 
 def _spans(states: str, heading: str) -> tuple[Span, ...]:

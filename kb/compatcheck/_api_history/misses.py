@@ -12,7 +12,7 @@ from compatcheck._api_history.history import Kind
 from compatcheck._inputs.log import Log
 from compatcheck._inputs.tracebacks import Traceback
 
-_MOST = 200
+_MOST = 50
 """How many errors of one wording are looked at."""
 
 _KINDS: dict[str, Kind] = {"source": "module", "module": "module", "class": "class", "function": "def"}
