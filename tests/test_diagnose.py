@@ -153,6 +153,15 @@ def test_any_dress_gives_the_same_finding_with_its_caller(index, text):
     assert finding.matched.count("AttributeError: module 'gearlib'") == 1
 
 
+@pytest.mark.parametrize(
+    "frame", ["[{}](https://localhost:8080/#) in lift()", "File [{0}:7](file://{0}#line=6), in lift()"]
+)
+def test_a_notebooks_link_around_a_path_hides_no_frame(index, frame):
+    error = traceback().splitlines()[-1]
+    (finding,) = diagnose_text(f"{frame.format(installed('pulley/rope.py'))}\n{error}", index).findings
+    assert finding.subjects == ("gearlib", "pulley")
+
+
 def test_a_framework_that_calls_the_users_code_is_not_blamed(index):
     (finding,) = diagnose_text(traceback(installed("pulley/rope.py"), "/home/me/model.py"), index).findings
     assert finding.subjects == ("gearlib",)
@@ -172,6 +181,14 @@ def test_a_framework_that_calls_the_users_code_is_not_blamed(index):
         ("ImportError: Pulley needs Belt 2.0 or less. Got Belt 2.0.2.", [], []),
         ("ImportError: Lifting requires `belt>=1.2`", [], [("guard/belt", "belt")]),
         ("ImportError: Lifting requires `springs>=1.2`\nsprings 1.3", [], []),
+        (
+            "RuntimeError: Failed to import pulley because of:\nFailed to import pulley.rope because of:\n"
+            "We found an older version of springs 1.1.0 but we require springs to be >= 1.2.0.",
+            ["guard/springs"],
+            [],
+        ),
+        ("RuntimeError: Lifting failed.\nWe found springs 1.1.0 but we require springs >= 1.2.0.", [], []),
+        ("ValueError: we need lr to be >= 0.1, but got 0.01", [], []),
         ("ValueError: the rate must be lr >= 0.1, but got 0.01", [], []),
     ],
 )

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from compatcheck._clause import normalize, parse_clause
@@ -13,10 +14,12 @@ from compatcheck._inputs.vocabulary import Vocabulary, squashed
 from compatcheck._record import Fix
 from compatcheck._report import Finding
 
+_CONTINUED = re.compile(r"(?:[^\n]{0,1000}:\n){0,4}[^\n]{0,1000}")
+
 
 def guard_finding(traceback: Traceback, log: Log, evaluator: Evaluator, vocabulary: Vocabulary) -> Finding | None:
     """A finding if the version in use is known to be refused; a lead if it is unknown, as it may not be installed."""
-    for name, accepted, found in _demands(traceback.error, vocabulary):
+    for name, accepted, found in _demands(_message(traceback, log), vocabulary):
         library = evaluator.aliases.subject(vocabulary.names.get(squashed(name), (normalize(name),))[0])
         clause = parse_clause(f"{library} {accepted}")
         fact = evaluator.fact(library)
@@ -42,6 +45,12 @@ def guard_finding(traceback: Traceback, log: Log, evaluator: Evaluator, vocabula
             evidence="confirmed",
         )
     return None
+
+
+def _message(traceback: Traceback, log: Log) -> str:
+    """A line that ends in a colon goes on below, as where a lazy import wraps the error that it met."""
+    whole = _CONTINUED.match(log.text, traceback.position)
+    return whole[0] if whole else traceback.error
 
 
 def _demands(error: str, vocabulary: Vocabulary) -> Iterator[tuple[str, str, str]]:
