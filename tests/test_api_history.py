@@ -101,3 +101,26 @@ def test_a_record_outranks_the_history(cli, tmp_path, monkeypatch):
         'sources = ["https://example.org/1"]\n'
     )
     assert cli("diagnose", "-", "--data", "own", "--format", "json", stdin=traceback(TRIU)).ids == ["triu"]
+
+
+@pytest.mark.parametrize(
+    ("asker", "error", "verdict"),
+    [
+        (
+            "site-packages/alpha",
+            "ImportError: cannot import name 'x' from 'beta' (/v/site-packages/beta/a.py)",
+            "broken",
+        ),
+        ("site-packages/alpha", "ModuleNotFoundError: No module named 'beta.gone'", "broken"),
+        ("site-packages/alpha", "AttributeError: module 'beta' has no attribute 'x'", "undecided"),
+        ("site-packages/alpha", "ImportError: cannot import name 'x' from 'beta' (/me/beta.py)", "no-known-issues"),
+        ("site-packages/alpha", "ModuleNotFoundError: No module named 'beta'", "no-known-issues"),
+        ("site-packages/alpha", "ModuleNotFoundError: No module named 'google.beta'", "no-known-issues"),
+        ("site-packages/beta", "ModuleNotFoundError: No module named 'beta.gone'", "no-known-issues"),
+        ("my-project", "ModuleNotFoundError: No module named 'beta.gone'", "no-known-issues"),
+    ],
+)
+def test_two_installed_packages_are_named_without_a_history(cli, asker, error, verdict):
+    report = cli("diagnose", "--format", "json", stdin=f'File "/v/{asker}/a.py", line 1, in <module>\n{error}').json
+    assert report["verdict"] == verdict
+    assert all(each["subjects"] == ["alpha", "beta"] for each in report["findings"] + report["leads"])

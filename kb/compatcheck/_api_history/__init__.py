@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from compatcheck._api_history.history import History, histories
 from compatcheck._api_history.misses import Miss, misses_in
+from compatcheck._api_history.strangers import mismatch
 from compatcheck._api_history.wording import finding_for
 from compatcheck._clause import parse_clause
 from compatcheck._evaluate import Evaluator
@@ -27,7 +28,10 @@ def explain(log: Log, index: Index, evaluator: Evaluator, explained: Collection[
     modules = {library: entry["modules"] for library, entry in table["libraries"].items()}
     found: dict[tuple[str, ...], Finding] = {}
     for miss in misses_in(log, table["errors"], explained):
-        if finding := _explain(miss, log, modules, evaluator):
+        finding = _explain(miss, log, modules, evaluator)
+        if not finding and not _library_of(miss, modules) and not _is_shadowed(miss, log):
+            finding = mismatch(miss, evaluator, table["errors"]["ambiguous"])
+        if finding:
             # A caller that tries a name's old place and then its new one has one problem, not two.
             matched = log.searchable.quote(miss.position)
             found.setdefault((*finding.subjects, finding.severity), replace(finding, matched=matched))
@@ -63,9 +67,14 @@ def _is_shadowed(miss: Miss, log: Log) -> bool:
     return any(path.rpartition("/")[2] == script and not _LIBRARY_FOLDER.search(path) for path in own)
 
 
-def _of_module(miss: Miss, modules: _Modules) -> Iterator[History]:
+def _library_of(miss: Miss, modules: _Modules) -> str | None:
     owning = (library for library, tops in modules.items() if any(f"{miss.dotted}.".startswith(f"{t}.") for t in tops))
-    return (each for each in histories(next(owning, "python"), miss.kind, miss.name) if each.owner == miss.owner)
+    return next(owning, None)
+
+
+def _of_module(miss: Miss, modules: _Modules) -> Iterator[History]:
+    library = _library_of(miss, modules) or "python"
+    return (each for each in histories(library, miss.kind, miss.name) if each.owner == miss.owner)
 
 
 def _of_object(miss: Miss, modules: _Modules) -> Iterator[History]:
