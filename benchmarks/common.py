@@ -27,7 +27,7 @@ def measured(commands, runs=9):
 def installed(folder, copies=1):
     """compatcheck installed from a wheel that holds each record this many times. Returns the command."""
     source = folder / "source"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".git", ".venv", "tests", "tools", ".*_cache"))
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".git", ".venv", ".tool", "tests", "tools", ".*_cache"))
     for kind in ("records", "lab"):
         for path in list((source / "data" / kind).glob("*/*")):
             for number in range(1, copies):

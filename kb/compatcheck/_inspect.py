@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from compatcheck._check import check_facts
-from compatcheck._clause import is_package, parse_clause
+from compatcheck._clause import is_package, parse_clause, tightest
 from compatcheck._evaluate import Evaluator
 from compatcheck._facts import Facts
 from compatcheck._record import Pairing
@@ -53,9 +54,13 @@ def _needs(facts: Facts, index: Index) -> Iterator[str]:
     """What a model file asks of a library whose version is not known."""
     evaluator = Evaluator(facts, index.aliases)
     files = [subject for subject in facts.known if subject.startswith("file:")]
+    wanted: dict[tuple[str | None, str], list[str]] = defaultdict(list)
     for entry in index.entries_about(files, lambda when: not when):
         for row in entry.rows if isinstance(entry, Pairing) else ():
             needs = (need for need in map(parse_clause, row.needs) if is_package(need.subject))
-            open_needs = [str(need) for need in needs if not evaluator.fact(need.subject).present]
-            if open_needs and evaluator.holds_all(row.when):
-                yield f"{facts.about(parse_clause(row.when[0]).subject).file} needs {' and '.join(open_needs)}."
+            for need in needs if evaluator.holds_all(row.when) else ():
+                if not evaluator.fact(need.subject).present:
+                    wanted[facts.about(parse_clause(row.when[0]).subject).file, need.subject].append(need.range)
+    for (file, subject), ranges in wanted.items():
+        plain = not any(" or " in text for text in ranges)
+        yield f"{file} needs {subject} {tightest(ranges) if plain else ' and '.join(ranges)}."
