@@ -35,7 +35,7 @@ _LINK = re.compile(
 
 
 @dataclass(frozen=True)
-class _File:
+class ReleaseFile:
     version: Version
     pythons: SpecifierSet
     tags: frozenset[Tag]  # none for a source archive
@@ -46,7 +46,7 @@ def refresh_releases(data: Path, names: Iterable[str] | None = None) -> None:
     path = data / "scraped" / "releases.toml"
     table = tomllib.loads(path.read_text(encoding="utf-8")) if path.is_file() else {"packages": {}, "pythons": {}}
     for name in named_packages(data) if names is None else names:
-        if files := list(_files(_ask_pip(name))):
+        if files := list(files_in(ask_pip(name))):
             table["packages"][name] = " ".join(map(str, sorted({file.version for file in files})))
             table["pythons"][name] = _spans(files)
     tables = {key: dict(sorted(table[key].items())) for key in ("packages", "pythons")}
@@ -63,7 +63,7 @@ def named_packages(data: Path) -> list[str]:
     return sorted({families[name]["members"][0] if name in families else name for name in subjects if is_package(name)})
 
 
-def _ask_pip(name: str) -> str:
+def ask_pip(name: str) -> str:
     command = [sys.executable, "-m", "pip", "index", "versions", "-vv", "--ignore-requires-python", name]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     if "Fetched page" not in done.stdout and "404" not in done.stdout:
@@ -71,14 +71,14 @@ def _ask_pip(name: str) -> str:
     return done.stdout
 
 
-def _files(log: str) -> Iterator[_File]:
+def files_in(log: str) -> Iterator[ReleaseFile]:
     for quoted, requires in _LINK.findall(log):
         name = unquote(quoted)
         with contextlib.suppress(ValueError):  # a file named before the standards were
             wheel = parse_wheel_filename(name) if name.endswith(".whl") else None
             version = wheel[1] if wheel else parse_sdist_filename(name)[1]
             if not version.is_prerelease and not version.local:
-                yield _File(version, _pythons(requires), wheel[3] if wheel else frozenset())
+                yield ReleaseFile(version, _pythons(requires), wheel[3] if wheel else frozenset())
 
 
 def _pythons(requires: str) -> SpecifierSet:
@@ -88,7 +88,7 @@ def _pythons(requires: str) -> SpecifierSet:
         return SpecifierSet()  # pip ignores a malformed bound too
 
 
-def _spans(files: list[_File]) -> dict[str, str]:
+def _spans(files: list[ReleaseFile]) -> dict[str, str]:
     compiled = any(tag.abi != "none" for file in files for tag in file.tags)
     spans = {}
     for minor in _MINORS:
@@ -96,14 +96,14 @@ def _spans(files: list[_File]) -> dict[str, str]:
             file.version
             for file in files
             if f"3.{minor}.99" in file.pythons
-            and (any(_fits(tag, minor) for tag in file.tags) if file.tags else not compiled)
+            and (any(fits_python(tag, minor) for tag in file.tags) if file.tags else not compiled)
         ]
         if versions:
             spans[f"3.{minor}"] = f"{min(versions)} {max(versions)}"
     return spans
 
 
-def _fits(tag: Tag, minor: int) -> bool:
+def fits_python(tag: Tag, minor: int) -> bool:
     if tag.platform != "any" and not re.fullmatch(r"(many)?linux.*_x86_64", tag.platform):
         return False
     earlier = [f"{kind}3{number}" for kind in ("cp", "py") for number in range(minor + 1)]

@@ -20,7 +20,7 @@ from compatcheck._errors import CompatcheckError
 from compatcheck._lab.tools import execute, find_python
 from compatcheck_scrapers.api_history.reading import Reader
 from compatcheck_scrapers.api_history.surface import Library, Surface, decode, encode
-from compatcheck_scrapers.releases import _ask_pip, _File, _files, _fits
+from compatcheck_scrapers.releases import ask_pip, ReleaseFile, files_in, fits_python
 
 _MINORS = range(6, 16)
 # Smallest wheels first: those for Linux carry CUDA.
@@ -59,11 +59,11 @@ def surfaces(library: Library, cache: Path, progress: Callable[[str], None]) -> 
             yield version, surface
 
 
-def _chosen(library: Library) -> dict[Version, list[_File]]:
+def _chosen(library: Library) -> dict[Version, list[ReleaseFile]]:
     if library.subject == "python":
         return {Version(f"3.{minor}"): [] for minor in _MINORS if find_python(f"3.{minor}")}
     files = defaultdict(list)
-    for file in _files(_ask_pip(library.distribution or library.subject)):
+    for file in files_in(ask_pip(library.distribution or library.subject)):
         if file.version >= Version(library.since):
             files[file.version].append(file)
     # Within a series, a release with a wheel outranks one without.
@@ -81,7 +81,7 @@ def _install(root: Path, *arguments: str) -> None:
         raise CompatcheckError(" ".join(output.split())[-300:])
 
 
-def _unpack(library: Library, version: Version, files: list[_File], root: Path) -> Path:
+def _unpack(library: Library, version: Version, files: list[ReleaseFile], root: Path) -> Path:
     pin = f"{library.distribution or library.subject}=={version}"
     if library.built_with:
         (root / "constraints.txt").write_text(library.built_with)
@@ -98,7 +98,7 @@ def _unpack(library: Library, version: Version, files: list[_File], root: Path) 
     raise CompatcheckError("it has no wheel")
 
 
-def _run(library: Library, version: Version, files: list[_File], root: Path, earlier: Surface) -> Surface:
+def _run(library: Library, version: Version, files: list[ReleaseFile], root: Path, earlier: Surface) -> Surface:
     if library.subject == "python":
         python = str(version)
     else:
@@ -107,7 +107,7 @@ def _run(library: Library, version: Version, files: list[_File], root: Path, ear
             f"3.{minor}"
             for minor in _MINORS
             for file in files
-            if f"3.{minor}.99" in file.pythons and any(_fits(tag, minor) for tag in file.tags)
+            if f"3.{minor}.99" in file.pythons and any(fits_python(tag, minor) for tag in file.tags)
         ]
         if not fitting:
             raise CompatcheckError("it has no wheel")
