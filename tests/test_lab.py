@@ -339,7 +339,7 @@ def test_discovery_drafts_proved_records_and_repeats_none(lab, cli, tmp_path):
     assert len(list(tmp_path.glob("drafts/records/*/*"))) == 2
 
 
-@pytest.mark.parametrize("name", ["munch/pkg-resources", "six/python-3-12-moves"])
+@pytest.mark.parametrize("name", ["environs/marshmallow-4-version", "requests-toolbelt/urllib3-2-appengine"])
 def test_a_bundled_record_still_reproduces(cli, tmp_path, name):
     """With the real packages, from whichever registry this machine uses."""
     write(tmp_path / "data", name, (ROOT / "data" / "records" / f"{name}.toml").read_text())

@@ -122,7 +122,7 @@ class Outline:
 
         last = start
         self.latest = self.latest or start
-        for stop in [version for version in self.spread if (version > start if later else version < start)]:
+        for stop in [version for version in self.spread if version > start] if later else self._earlier(start):
             answer = fails(stop)
             if answer is False:
                 return self._bisect(self.victim, min(last, stop), max(last, stop), fails)
@@ -133,6 +133,11 @@ class Outline:
             else:
                 self.doubts.append(f"{self.victim} {stop} could not be judged.")
         return None
+
+    def _earlier(self, start: Version) -> list[Version]:
+        """Oldest first. The use of a name may have begun before the spread does, so a few older releases are added."""
+        older = [version for version in releases(self.victim, self.setup.run().python) if version < self.spread[0]]
+        return sorted({*older[len(older) // 2 :][:1], *older[-1:], *(v for v in self.spread if v < start)})
 
     def _bisect(
         self, name: str, first: Version, last: Version, fails: Callable[[Version], Truth], hints: Sequence[Version] = ()
