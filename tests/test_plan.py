@@ -89,7 +89,7 @@ def test_torch_is_replaced_last_and_with_its_companions_from_its_own_index(plan)
         ('[project]\ndependencies = ["pandas==1.5.3", "numpy==2.0.2"]\n[tool.uv]', "uv add numpy==1.26.4"),
         ('[project]\ndependencies = ["pandas==1.5.3", "numpy==2.0.2"]\n[tool.pdm]', "pdm add numpy==1.26.4"),
         ('[tool.poetry.dependencies]\npandas = "1.5.3"\nnumpy = "2.0.2"', "poetry add numpy==1.26.4"),
-        ("dependencies:\n- pandas=1.5.3\n- numpy==2.0.2", "conda install numpy=1.26"),
+        ("dependencies:\n- gensim=4.3.2\n- scipy==1.13.1", "conda install scipy=1.12"),
     ],
 )
 def test_commands_suit_the_tool(cli, tmp_path, text, command):
