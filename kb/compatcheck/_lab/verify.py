@@ -6,6 +6,7 @@ import datetime
 import itertools
 import json
 import platform
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -27,6 +28,8 @@ from compatcheck._store.load import receipt_path
 Status = Literal["proved", "disproved", "inconclusive"]
 Expected = Literal["fails", "passes"]
 
+# A receipt is published, so it does not say where this machine keeps its Pythons.
+_OWN_PYTHON = re.compile(r"(?<![\w/])/(?!lab/)[^\s()']*(?=/lib/python3)")
 # Asked for releases when the reproducer's own Python has none on the far side of an edge.
 _OTHER_PYTHONS = ("3.8", "3.10", "3.12")
 _FAR_FUTURE = Version("9999")
@@ -196,7 +199,7 @@ class Verification:
                         python=seen.trial.python,
                         versions={name: version for name, version in sorted(versions.items()) if name in named},
                         outcome=seen.outcome or "fails",
-                        error=(error or "")[:300],
+                        error=_OWN_PYTHON.sub("/python", error or "")[:300],
                         proves=tuple(seen.proves),
                     )
                 )
