@@ -34,6 +34,12 @@ def test_nothing_is_bound_where_the_newest_releases_work(constraints):
     assert constraints(text="alpha\nbeta\ncore") == []
 
 
+def test_a_package_that_a_file_does_not_name_may_be_absent(constraints, tmp_path):
+    write_data(tmp_path / "data", {"gamma/alone": record(["gamma <2", "delta >=2", "extra absent"], ["delta <2"])})
+    assert constraints(text="gamma==1") == ["delta<2"]
+    assert constraints(text="gamma==1\nextra") == []
+
+
 def test_a_pin_is_never_contradicted(constraints):
     assert constraints(text="core==1.0\nbeta") == ["beta<3"]
     assert constraints(text="core==1.0\nbeta==3.0") == []

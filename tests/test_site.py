@@ -115,7 +115,7 @@ def test_feed_sitemap_and_json(site):
         ("cuda-gpu", "paired at-risk unknown"),
         ("onnxruntime-ir", "paired at-risk"),
         ("onnxruntime-opset", "paired at-risk"),
-        ("yolov5-tensorrtx", "at-risk unknown"),
+        ("yolov5-tensorrtx", "paired at-risk"),
         ("numpy", "passed broken unknown"),
     ],
 )

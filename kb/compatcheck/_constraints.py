@@ -116,7 +116,12 @@ class _Outlook:
         """Bound the one package whose next release would complete the failure; a library before the main subject."""
         main, *others = record.clauses
         for clause in [*others, main]:
-            rest = [str(other) for other in record.clauses if other is not clause]
+            # A package that a file does not name may well stay out of the install.
+            rest = [
+                str(other)
+                for other in record.clauses
+                if other is not clause and (self._given.fact(other.subject).present or not other.absent)
+            ]
             if not self._is_free(clause) or not self._expecting.holds_all(rest):
                 continue
             if clause is main and not (self._given.fact(main.subject).present or self._may_be_pulled_in(record)):

@@ -23,6 +23,8 @@ class Stretch:
     @property
     def label(self) -> str:
         first, last = self.steps[0].text, self.steps[-1].text
+        if first.startswith("before ") and first != last:
+            return last if last.startswith("before ") else f"up to {last}"
         return first if first == last else f"{first} to {last}"
 
     @property
@@ -87,7 +89,7 @@ def _between_boundaries(subject: str, clauses: Sequence[Clause]) -> list[Fact]:
     edges = sorted({edge for clause in clauses for edge in clause.boundaries})
     if not edges:
         return [Fact.within(subject)]
-    steps = [Fact(subject, "the first", Fact.within(subject, f"<{edges[0]}").versions)]
+    steps = [Fact(subject, f"before {edges[0]}", Fact.within(subject, f"<{edges[0]}").versions)]
     for low, high in itertools.zip_longest(edges, edges[1:]):
         above = Fact.within(subject, f">{low}" + (f",<{high}" if high else ""))
         steps += [
