@@ -62,6 +62,11 @@ def test_says_what_collides_when_there_is_no_plan(plan):
     ]
 
 
+def test_an_added_package_follows_the_series_of_the_one_that_it_is_numbered_like(plan):
+    records = {"a": record(["alpha", "tf-keras absent"], ["tf-keras"])}
+    assert plan(records, {"alpha": "1.0", "tensorflow-cpu": "2.17.1"})["plan"]["install"] == ["tf-keras==2.17.*"]
+
+
 def test_steps_by_hand_follow_the_installs(plan):
     records = {"a": OLD_ALPHA, "b": record(["beta"], "Update the driver.")}
     report = plan(records, {"alpha": "1.0", "beta": "1.0", "core": "2.1"})

@@ -11,6 +11,10 @@ from compatcheck._errors import CompatcheckError
 from compatcheck._facts import Truth
 
 
+class NoBoundary(CompatcheckError):
+    """The releases that could be run all behave alike."""
+
+
 @dataclass(frozen=True)
 class Boundary:
     """Two releases that behave differently. Those `untried` lie between them and could not be run."""
@@ -46,11 +50,11 @@ def bisect(versions: Sequence[Version], fails: Callable[[Version], Truth], hints
             if (answer := fails(left[position])) is not None:
                 return answer
             del left[position]
-        raise CompatcheckError("none of these releases could be installed and run")
+        raise NoBoundary("none of these releases could be installed and run")
 
     first, last = end(0), end(-1)
     if first == last:
-        raise CompatcheckError(f"{left[0]} and {left[-1]} both {'fail' if first else 'pass'}; widen the range")
+        raise NoBoundary(f"{left[0]} and {left[-1]} both {'fail' if first else 'pass'}; widen the range")
     while len(left) > 2:
         middle = _likeliest_edge(left, hints)
         answer = fails(left[middle])

@@ -13,6 +13,7 @@ from packaging.version import Version
 from compatcheck._aliases import Aliases
 from compatcheck._lab.attribute import Setup, Unexplained, attribute, signature_in
 from compatcheck._lab.bench import Trial
+from compatcheck._lab.bisect import NoBoundary
 from compatcheck._lab.draft import draft_text
 from compatcheck._lab.outline import Outline
 from compatcheck._lab.resolve import newest, resolve
@@ -109,7 +110,7 @@ class Discovery:
             culprit, others = attribute(setup, good, self.name, self.survey.core, self.aliases)
             outline = Outline(setup, good, self.name, culprit, others, list(self._spread), known)
             record = outline.record(self.target.module, "" if at_import else self.target.feature)
-        except Unexplained as error:
+        except (Unexplained, NoBoundary) as error:
             return f"no draft for {signature_in(bad)!r}: {error}"
         callers = [package for package in packages_in(bad.output, self.aliases) if package != culprit]
         if callers and callers[0] != self.aliases.subject_of_module(self.target.module):

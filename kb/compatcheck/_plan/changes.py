@@ -38,6 +38,7 @@ class Mover:
         self._releases = Releases(index, facts)
         settings = index.document("plan")
         self._large, self._leaders = settings.get("large", ()), settings.get("leaders", {})
+        self._follows = settings.get("follows", {})
         self._leader_of = {name: leader for leader, table in self._leaders.items() for name in table["companions"]}
         self._index, self._rebuilt = index, {frozenset[Change](): facts}
         self._results: dict[Change, Fact | str] = {}
@@ -102,6 +103,9 @@ class Mover:
             allowed = [version for version in allowed if self._is_published(name, version, build)]
             if not allowed:
                 return f"no {build} build of {name}{change.specifiers} is known"
+        followed = self.aliases.facts_about(self._follows.get(name, name), self.facts)[0].version
+        if not current and followed and any(version.release[:2] == followed.release[:2] for version in allowed):
+            return Fact.within(name, tightest([f"=={_series(followed)}.*", *change.specifiers.split(",")]))
         if not allowed or not current or change.loose or wanted.version:
             return wanted
         later = [version for version in allowed if version > current]

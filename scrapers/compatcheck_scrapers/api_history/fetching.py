@@ -20,7 +20,7 @@ from compatcheck._errors import CompatcheckError
 from compatcheck._lab.tools import execute, find_python
 from compatcheck_scrapers.api_history.reading import Reader
 from compatcheck_scrapers.api_history.surface import Library, Surface, decode, encode
-from compatcheck_scrapers.releases import ask_pip, ReleaseFile, files_in, fits_python
+from compatcheck_scrapers.releases import ReleaseFile, ask_pip, files_in, fits_python
 
 _MINORS = range(6, 16)
 # Smallest wheels first: those for Linux carry CUDA.
