@@ -197,5 +197,5 @@ def _open(leads: Iterable[Match], established: list[Match]) -> Iterator[Match]:
 def _unexplained(log: Log) -> str:
     errors = [traceback for traceback in log.tracebacks if traceback.error]
     if not errors:
-        return "No record matches this text, and no Python error was recognized in it. Give the whole output of the failing run."
+        return "No record matches this text, and no Python error was found in it. Give all the output of the run."
     return f"No record explains this error, so its cause is unknown: {log.searchable.quote(errors[0].position)}"
