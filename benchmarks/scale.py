@@ -31,7 +31,7 @@ def uv_lock(path, count):
         f'  {{ url = "https://registry.example.org/{n}.whl", hash = "sha256:{"0" * 64}" }},\n' for n in range(10)
     )
     entries = (
-        f'[[package]]\nname = "p{n}"\nversion = "1.0"\nsource = {{ {"registry" if n else "virtual"} = "." }}\n'
+        f'[[package]]\nname = "p{n}"\nversion = "1.0"\nsource = {{ {"registry" if n else "virtual"} = "{n or "."}" }}\n'
         f'dependencies = [{{ name = "p{(n + 1) % count}" }}]\nwheels = [\n{wheels}]\n'
         for n in range(count)
     )
