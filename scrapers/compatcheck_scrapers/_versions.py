@@ -75,3 +75,8 @@ def first_to_reach(subject: str, package: str, limits: Iterable[tuple[str, str]]
             ]
         reached = max(highest, reached or 0)
     return rows
+
+
+def floor_or_series(text: str) -> str:
+    """The range of a cell that names a lowest version, such as `>=2.11`, or else one series."""
+    return f">={version(text)}" if text.startswith(">=") else series(text)

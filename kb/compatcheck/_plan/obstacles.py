@@ -57,12 +57,14 @@ class Obstacles:
             key = f"{name} requires {requirement}"
             self._add(key, [name, normalize(requirement.name)], partial(self._declared, key, name, requirement))
         # A finding that the facts alone do not show came from a log, or from running the imports.
-        shown = {obstacle.id for obstacle in self.after({}, list(self._checks)).values() if obstacle}
-        for finding in findings:
-            if finding.id not in shown:
+        outcomes = self.after({}, self._checks)
+        shown = {obstacle.id for obstacle in outcomes.values() if obstacle}
+        if seen := [finding for finding in findings if finding.id not in shown]:
+            for finding in seen:
                 fixed_by = [clause.subject for fix in finding.fixes for clause in fix.clauses]
                 self._add(f"seen {finding.id}", [*finding.subjects, *fixed_by], partial(self._seen, finding))
-        self.at_start = {key: obstacle for key, obstacle in self.after({}, self._checks).items() if obstacle}
+            outcomes = self.after({}, self._checks)
+        self.at_start = {key: obstacle for key, obstacle in outcomes.items() if obstacle}
         self._found = set(self.at_start)
 
     def after(self, changes: Changes, moved: Iterable[str]) -> dict[str, Obstacle | None]:

@@ -6,6 +6,7 @@ from compatcheck_scrapers._tables import columns, markdown_tables
 from compatcheck_scrapers._versions import (
     Row,
     Tables,
+    floor_or_series,
     is_unreleased,
     minor,
     series,
@@ -20,6 +21,6 @@ def scrape(page: str) -> Tables:
     for codec, torch in columns(markdown_tables(page), "torchcodec", "torch"):
         if not is_unreleased(codec):
             when = series(codec) if codec == minor(codec) else f"=={version(codec)}"
-            needs = f">={version(torch)}" if torch.startswith(">=") else series(torch)
+            needs = floor_or_series(torch)
             rows.append({"when": [f"torchcodec {when}"], "needs": [f"torch {needs}"]})
     return {"torchcodec": rows}
