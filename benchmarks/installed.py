@@ -1,8 +1,9 @@
-"""Installs the corpus's broken environments for real, and asks each kind of check whether it notices.
+"""Installs the corpus's environments for real, and asks each kind of check whether it finds fault.
 
 Arguments are packages whose environments to leave out, such as `torch`. Needs a package index and each case's Python.
 """
 
+import os
 import re
 import subprocess
 import sys
@@ -12,11 +13,13 @@ from pathlib import Path
 
 import compatcheck
 from compatcheck._lab.tools import find_python
+from compatcheck._store.read import open_index
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from cases import cases, is_caught, text
 
 UV = Path(sys.executable).with_name("uv")
+OFFLINE = open_index().document("imports")["variables"]
 # Imports each top-level module of the distributions that the case set out to install.
 IMPORT_ALL = """
 import importlib, importlib.metadata, re, sys
@@ -29,26 +32,37 @@ for name in sys.argv[1:]:
 
 
 def fails(*command, folder=None):
-    return subprocess.run(command, capture_output=True, cwd=folder).returncode != 0
+    return subprocess.run(command, capture_output=True, cwd=folder, env=os.environ | OFFLINE).returncode != 0
 
 
-noticed, built = Counter(), 0
-for case in cases("environments", outcome="broken"):
+def complaints(case, pins, folder):
+    """Whether each check finds fault. In a broken case compatcheck must name both sides."""
+    python = Path(folder, "bin/python")
+    asked = {re.split("[=<>[]", word)[0].lower() for step in case["install"] for word in step}
+    report = compatcheck.check(compatcheck.read_environment(python))
+    return {
+        "pip check": fails(sys.executable, "-m", "pip", "--python", python, "check"),
+        "uv pip check": fails(UV, "pip", "check", "--python", python),
+        "importing the packages": fails(python, "-c", IMPORT_ALL, *sorted(asked & pins.keys()), folder=folder),
+        "compatcheck env, any finding": is_caught(report, case) if case["outcome"] == "broken" else report.findings,
+        "compatcheck env, `broken`": report.verdict == "broken",
+    }
+
+
+found, built = Counter(), Counter()
+for case in cases("environments"):
     pins = dict(pin.split("==") for pin in text(case, "freeze.txt").split())
     if not pins.keys().isdisjoint(sys.argv[1:]):
         continue
     with tempfile.TemporaryDirectory() as folder:
-        python = Path(folder, "bin/python")
         if fails(UV, "venv", "--python", find_python(case["python"]) or case["python"], folder) or fails(
-            UV, "pip", "install", "--python", python, "--no-deps", "-r", case["folder"] / "freeze.txt"
+            UV, "pip", "install", "--python", folder, "--no-deps", "-r", case["folder"] / "freeze.txt"
         ):
-            print(f"{case['folder'].name}: could not be built")
+            print(f"{case['folder'].name}: could not be built", flush=True)
             continue
-        built += 1
-        asked = {re.split("[=<>[]", word)[0].lower() for step in case["install"] for word in step}
-        noticed["pip check"] += fails(sys.executable, "-m", "pip", "--python", python, "check")
-        noticed["uv pip check"] += fails(UV, "pip", "check", "--python", python)
-        noticed["importing the packages"] += fails(python, "-c", IMPORT_ALL, *asked & pins.keys(), folder=folder)
-        noticed["compatcheck env"] += is_caught(compatcheck.check(compatcheck.read_environment(python)), case)
-for name, count in noticed.items():
-    print(f"{name:<26}{count:>3} of {built}")
+        checks = [name for name, complains in complaints(case, pins, folder).items() if complains]
+    built[case["outcome"]] += 1
+    found.update((name, case["outcome"]) for name in checks)
+    print(f"{case['folder'].name} ({case['outcome']}): {'; '.join(checks)}", flush=True)
+for name in sorted({name for name, _ in found}):
+    print(f"{name:<32}", *(f"{found[name, outcome]:>3} of {count} {outcome}" for outcome, count in built.items()))
