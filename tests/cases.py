@@ -39,7 +39,7 @@ def report_on_freeze(case, scratch):
     pins = dict(pin.split("==") for pin in text(case, "freeze.txt").split())
     entries = (f'[[packages]]\nname = "{name}"\nversion = "{version}"\n' for name, version in pins.items())
     (scratch / "pylock.toml").write_text('lock-version = "1.0"\n' + "".join(entries))
-    facts = compatcheck.read_lockfile(scratch / "pylock.toml", python=case["python"], platform="linux")
+    facts = compatcheck.read_lockfile(scratch / "pylock.toml", python_version=case["python"], platform="linux")
     return compatcheck.check(facts, assume=[f"{name} absent" for name in ("pip", "setuptools") if name not in pins])
 
 

@@ -298,7 +298,9 @@ def test_public_lockfiles(shared):
     cases = {path.parent: json.loads(path.read_text()) for path in shared.glob("cases/lockfiles/[!b]*/case.json")}
     assert cases
     for folder, case in cases.items():
-        read = compatcheck.read_lockfile(folder / case["file"], python=case["python"], platform="linux").packages
+        read = compatcheck.read_lockfile(
+            folder / case["file"], python_version=case["python"], platform="linux"
+        ).packages
         assert case["expected"].keys() <= read.keys(), folder.name
         assert read.keys().isdisjoint(case["absent"]), folder.name
 

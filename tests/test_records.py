@@ -102,3 +102,28 @@ def test_what_holds_for_a_range_holds_for_each_version_in_it(known, alternatives
     assert loose.satisfies(clause) is None or answers <= {loose.satisfies(clause)}
     assert Fact.unknown("alpha").satisfies(clause) is not True
     assert Fact.absent("alpha").satisfies(clause) is False
+
+
+@pytest.mark.parametrize(
+    ("name", "table", "said"),
+    [
+        ("checkouts/ours", {"marker": []}, "subject: this key is required"),
+        ("checkouts/ours", {"subject": "git:a/b", "marker": [{"files": ["a"], "has": "("}]}, "marker[0].has"),
+        ("checkouts/ours", {"subject": "git:a/b", "marker": [], "settings": [{"subject": "file:x"}]}, "give `word`"),
+        ("scraped/releases", {"packages": {"alpha": "1.0 soon"}}, "packages.alpha"),
+        ("subjects/ours", {"host:rack": 3}, "host:rack"),
+        ("misplaced", GOOD, "outside records/"),
+    ],
+)
+def test_a_malformed_document_of_one_s_own_is_named(cli, tmp_path, name, table, said):
+    data = write_data(tmp_path / "ours", {"alpha/a": GOOD}, documents={name: table})
+    assert said in cli("lint", "--data", data).out
+    result = cli("search", "--data", data)
+    assert (result.status, said in result.err, f"{name}.toml" in result.err) == (2, True, True)
+
+
+def test_other_files_in_one_s_own_folder_do_not_steer_the_product(cli, tmp_path):
+    (tmp_path / "requirements.txt").write_text("pandas==1.5.3\nnumpy==2.0.2\ntorch==2.4.0")
+    others = {name: {"packages": 3, "large": 1} for name in ("builds", "plan", "pyproject")}
+    data = write_data(tmp_path / "ours", {"alpha/a": GOOD}, documents=others)
+    assert cli("lock", "--data", data).out == cli("lock").out

@@ -46,7 +46,7 @@ def test_functions_commands_and_options_are_those_released():
 
 def test_the_api_gives_what_the_json_gives(cli, tmp_path):
     (tmp_path / "requirements.txt").write_text(PINS)
-    facts = compatcheck.read_lockfile(python="3.11", platform="linux")
+    facts = compatcheck.read_lockfile(python_version="3.11", platform="linux")
     report = compatcheck.check(facts, data=RELEASED)
     printed = cli(
         "lock", "--python-version", "3.11", "--platform", "linux", "--data", RELEASED, "--format", "json"

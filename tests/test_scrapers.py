@@ -1,3 +1,4 @@
+import os
 import tomllib
 
 import pytest
@@ -7,7 +8,7 @@ from typer.testing import CliRunner
 from compatcheck._store.load import load_folder
 from compatcheck_scrapers import _refresh
 from compatcheck_scrapers.__main__ import app
-from conftest import ROOT
+from conftest import ROOT, record, write_data
 from upstream import saved_page, serving
 
 
@@ -210,7 +211,7 @@ KNOWN = {
 @pytest.fixture
 def scrape(tmp_path, monkeypatch):
     """Run the command against a loopback server, which gives these answers in turn or asks one function."""
-    monkeypatch.setattr(_refresh, "RETRY", Retry(total=2))
+    monkeypatch.setattr("compatcheck._http.DOWNLOAD_RETRY", Retry(total=2))
 
     def run(sources, *answers):
         queue = [answer.encode() if isinstance(answer, str) else answer for answer in answers]
@@ -251,8 +252,8 @@ def test_saved_pages_give_the_known_rows(scrape, tmp_path, shared):
 @pytest.mark.parametrize(
     ("answers", "message"),
     [
-        ([404], "status 404"),
-        ([503, 503, 503], "status 503"),
+        ([404], "404 Not Found"),
+        ([503, 503, 503], "503 Service"),
         ([pipes("torch|torchvision")], "found no table with rows"),
         ([pipes("torch|torchvision", "2.4|0.19", "soon|0.20")], "expected a version, found 'soon'"),
         ([pipes("torch|torchvision", "2.4|0.19", "2.5|0.19")], "two rows for torchvision ==0.19.* disagree"),
@@ -296,13 +297,25 @@ def test_a_correction_survives_a_scrape(scrape, tmp_path):
     assert [row.needs for row in pairing.rows if row.when == ("torchtext ==0.6.*",)] == [("torch",)]
 
 
-def test_the_summary_names_new_releases(scrape, tmp_path, monkeypatch):
+def test_pip_lists_the_releases_and_the_summary_names_the_new_ones(scrape, tmp_path, monkeypatch):
+    write_data(tmp_path, {"alpha/beta": record(["alpha <2", "beta >=1"], ["alpha >=2"])}, {"alpha": "1.0"})
+    files = {
+        "alpha": {"alpha-1.0-cp38-cp38-manylinux1_x86_64.whl": "", "alpha-2.0-cp312-abi3-manylinux1_x86_64.whl": ""},
+        "beta": {"beta-1.0.tar.gz": "&gt;=3.14", "beta-1.1rc1-py3-none-any.whl": ""},
+    }
+    for name, listed in files.items():
+        (tmp_path / "index" / name).mkdir(parents=True)
+        links = (f'<a href="{file}" data-requires-python="{python}">{file}</a>' for file, python in listed.items())
+        (tmp_path / "index" / name / "index.html").write_text("".join(links))
+    monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+    monkeypatch.delenv("PIP_EXTRA_INDEX_URL", raising=False)
+    monkeypatch.setenv("PIP_INDEX_URL", (tmp_path / "index").as_uri())
     listing = tmp_path / "scraped/releases.toml"
-    listing.parent.mkdir()
-    listing.write_text('[packages]\nnumpy = "2.0.0"\nscipy = "1.13.0"')
-    newer = '[packages]\nnumba = "0.60.0"\nnumpy = "2.0.0 2.0.1"\nscipy = "1.13.0"'
-    monkeypatch.setattr("compatcheck_scrapers.__main__.refresh_releases", lambda data: listing.write_text(newer))
-    assert scrape("releases", 404).stdout == "### New releases\n- `numba`: newly listed\n- `numpy`: 2.0.1\n"
+    listing.write_text(listing.read_text() + "[pythons]\n")
+    assert scrape("releases", 404).stdout == "### New releases\n- `alpha`: 2.0\n- `beta`: newly listed\n"
+    pythons = tomllib.loads(listing.read_text())["pythons"]
+    assert [pythons["alpha"].get(python) for python in ("3.8", "3.11", "3.13")] == ["1.0 1.0", None, "2.0 2.0"]
+    assert pythons["beta"] == {"3.14": "1.0 1.0", "3.15": "1.0 1.0"}
 
 
 def test_an_unknown_source_is_refused(scrape):

@@ -5,6 +5,7 @@ from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
+import upstream
 from compatcheck._store.published import publish
 from compatcheck._store.read import open_index
 from conftest import record
@@ -80,3 +81,15 @@ def test_older_records_a_missing_page_and_no_address(cli, offer):
     assert "Nothing was changed" in cli("update", offer(NEW, date="2020-01-01")).out
     assert "404" in cli("update", offer(NEW) + "/elsewhere").err
     assert "give a site's address" in cli("update").err
+
+
+def test_goes_through_the_proxy_that_the_environment_names(cli, offer, monkeypatch):
+    site, asked = offer(NEW), []
+    body = json.dumps({"schema_version": 1, "date": "2099-01-02", "records": [NEW]}).encode()
+    for variable in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(variable, raising=False)
+    with upstream.serving(lambda address: asked.append(address) or body) as proxy:
+        monkeypatch.setenv("http_proxy", proxy)
+        assert (cli("update", site).status, asked) == (0, [f"{site}/v1/records.json"])
+        monkeypatch.setenv("no_proxy", "127.0.0.1")
+        assert (cli("update", site).status, len(asked)) == (0, 1)

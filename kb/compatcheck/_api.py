@@ -33,14 +33,14 @@ def read_environment(python: StrPath | None = None) -> Facts:
 def read_lockfile(
     path: StrPath | None = None,
     *,
-    python: str | None = None,
+    python_version: str | None = None,
     platform: str | None = None,
     extras: Names = (),
     groups: Names = (),
     environment: str | None = None,
 ) -> Facts:
-    """What a lockfile or dependency list selects; by default the current project's. `python` is such as "3.11"."""
-    selection = lockfiles.Selection(python, platform, _listed(extras), _listed(groups), environment)
+    """What a lockfile or dependency list selects; by default the current project's. See `lock` for the keywords."""
+    selection = lockfiles.Selection(python_version, platform, _listed(extras), _listed(groups), environment)
     return lockfiles.read_lockfile(None if path is None else Path(path), open_index(), selection)
 
 

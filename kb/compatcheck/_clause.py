@@ -16,6 +16,8 @@ from compatcheck._errors import InputError
 
 ANY_VERSION = SpecifierSet(">=0.dev0", prereleases=True).to_range()
 NO_VERSION = VersionRange.empty(prereleases=True)
+FAR_FUTURE = Version("99999")
+"""Stands for the releases that are yet to come."""
 
 _CLAUSE = re.compile(r"\s*((?:[a-z]+:)?[a-z0-9][\w./-]*)\s*(.*?)\s*", re.IGNORECASE | re.ASCII)
 _WORD = re.compile(r"==\s*([A-Za-z][\w.+-]*)")
@@ -60,6 +62,11 @@ class Clause:
 def normalize(name: str) -> str:
     """Spell a subject one way. Package names follow PEP 503; the rest only lose their case."""
     return name.lower() if ":" in name else re.sub(r"[-_.]+", "-", name).lower()
+
+
+def name_in(requirement: str) -> str:
+    """The package that a requirement names, at a fraction of the cost of parsing it."""
+    return normalize(re.findall(r"[\w.-]*", requirement)[0])
 
 
 def is_package(subject: str) -> bool:

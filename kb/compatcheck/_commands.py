@@ -7,6 +7,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 
+from compatcheck._clause import name_in
 from compatcheck._facts import Facts, Installation, Tool
 
 _PROJECT_TOOLS: dict[Tool, tuple[str, str, str]] = {
@@ -22,7 +23,6 @@ _SYNC: dict[Tool, str] = {
     "pipenv": "pipenv sync",
     "pixi": "pixi install",
 }
-_NAME = re.compile(r"[\w.-]+")
 
 
 def _quoted(words: Sequence[str]) -> str:
@@ -39,7 +39,7 @@ def sync_command(facts: Facts) -> str | None:
 def commands(install: Sequence[str], remove: Sequence[str], facts: Facts) -> Iterator[str]:
     """Packages that conda provides go through conda or pixi, and the rest through the Python installer."""
     for adding, arguments in ((False, remove), (True, install)):
-        by_conda = [text for text in arguments if facts.about(_NAME.findall(text)[0]).conda]
+        by_conda = [text for text in arguments if facts.about(name_in(text)).conda]
         if by_conda:
             yield _quoted([*_conda(facts, adding), *(_conda_spec(text, facts) for text in by_conda)])
         if rest := [text for text in arguments if text not in by_conda]:
@@ -79,5 +79,5 @@ def _conda(facts: Facts, adding: bool) -> list[str]:
 
 
 def _conda_spec(requirement: str, facts: Facts) -> str:
-    name = _NAME.findall(requirement)[0]
+    name = name_in(requirement)
     return facts.about(name).conda + re.sub(r"^==(.*)\.\*$", r"=\1", requirement.removeprefix(name))

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from packaging.version import Version
 
 from compatcheck._check import is_ignored
-from compatcheck._clause import Clause, is_package, parse_clause, version_range
+from compatcheck._clause import FAR_FUTURE, Clause, is_package, parse_clause, version_range
 from compatcheck._evaluate import Evaluator
 from compatcheck._facts import Fact, Facts
 from compatcheck._record import Entry, Pairing, Record
@@ -16,7 +16,6 @@ from compatcheck._releases import Releases
 from compatcheck._store.read import Index
 
 _MOST_EXCLUDED = 8
-_FAR_FUTURE = Version("99999")
 
 
 @dataclass(frozen=True)
@@ -34,9 +33,7 @@ def constraints_for(facts: Facts, index: Index, ignore: Collection[str] = ()) ->
     entries = [
         entry
         for entry in index.entries()
-        if not entry.withdrawn
-        and not is_ignored(entry.id, ignore)
-        and (entry.strength == "required" if isinstance(entry, Pairing) else entry.when and not entry.user_code)
+        if not (entry.withdrawn or entry.needs_log or entry.is_only_a_note or is_ignored(entry.id, ignore))
     ]
     found: dict[tuple[str, str], Constraint] = {}
     while True:
@@ -81,11 +78,9 @@ class _Outlook:
             return None
         if allowed := self._allowed(subject):
             return Fact.exact(fact.subject, str(allowed[-1]))
-        newest_fits = _FAR_FUTURE in fact.versions & bounds
+        newest_fits = FAR_FUTURE in fact.versions & bounds
         return (
-            Fact.exact(fact.subject, str(_FAR_FUTURE))
-            if newest_fits
-            else replace(fact, versions=fact.versions & bounds)
+            Fact.exact(fact.subject, str(FAR_FUTURE)) if newest_fits else replace(fact, versions=fact.versions & bounds)
         )
 
     def _is_pinned(self, subject: str) -> bool:
@@ -137,15 +132,15 @@ class _Outlook:
     def _may_be_pulled_in(self, record: Record) -> bool:
         """A file does not list what its packages require. Such a package matters if its newest release would fail."""
         main, *others = record.clauses
-        held_back = [c for c in others if is_package(c.subject) and _FAR_FUTURE not in c.versions and not c.absent]
-        return not self._given.facts.complete and _FAR_FUTURE in main.versions and bool(held_back)
+        held_back = [c for c in others if is_package(c.subject) and FAR_FUTURE not in c.versions and not c.absent]
+        return not self._given.facts.complete and FAR_FUTURE in main.versions and bool(held_back)
 
     def _escape(self, clause: Clause) -> str | None:
         """Specifiers that keep a package out of the failing range, if an install could take it there."""
         given, edges = self._given.fact(clause.subject), clause.boundaries
         if not edges or (not given.version and not given.is_absent and given.versions.is_disjoint(clause.versions)):
             return None
-        if _FAR_FUTURE in clause.versions:
+        if FAR_FUTURE in clause.versions:
             last = edges[-1]
             return f"<{last}" if last in clause.versions else f"<={last}"
         start = (self._expected(clause.subject) or given).version

@@ -16,7 +16,7 @@ from compatcheck._inputs.log import Log, log_of
 from compatcheck._inputs.text import facts_in
 from compatcheck._inputs.text.statements import is_within
 from compatcheck._inputs.vocabulary import vocabulary_of
-from compatcheck._record import Entry, Pairing, Record, clauses_of, subjects_of
+from compatcheck._record import Entry, clauses_of, subjects_of
 from compatcheck._report import Finding, Report
 from compatcheck._store.read import Index
 
@@ -97,14 +97,14 @@ def _match(entry: Entry, log: Log, evaluator: Evaluator) -> Match | None:
     judgement = evaluator.judge(entry)
     if judgement.truth is False and not entry.conclusive:
         return None
-    proved = bool(judgement.truth) and not (isinstance(entry, Pairing) and entry.strength == "tested")
+    proved = bool(judgement.truth) and not entry.is_only_a_note
     established = proved or (entry.conclusive and judgement.truth is not False)
     finding = evaluator.finding(entry, judgement, "broken" if established else "undecided")
 
     # A title repeats the error without its traceback, and a traceback quotes the line that raises it.
     traced = [(hit, found) for hit in hits if (found := log.traceback_at(hit)) and found.frames]
     hit, traceback = min(traced, key=lambda pair: pair[0] < pair[1].position, default=(hits[0], None))
-    general = isinstance(entry, Record) and (entry.user_code or not entry.when)
+    general = entry.needs_log
     subjects = [evaluator.aliases.subject(subject) for subject in subjects_of(entry)]
     caller = traceback.caller(subjects) if traceback and general and entry.kind == "version" else None
     caller = caller and evaluator.fact(caller).subject

@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 
-from packaging.version import Version
-
 from compatcheck._check import check_facts
 from compatcheck._clause import is_package
 from compatcheck._facts import Fact, Facts
@@ -55,5 +53,5 @@ def _shown(fact: Fact) -> str | None:
 def _differs(installed: Fact, locked: Fact) -> bool:
     """A lock that gives no local version accepts any build of that release."""
     if installed.version and locked.version:
-        return locked.version not in (installed.version, Version(installed.version.public))
+        return locked.version not in (installed.version, installed.any_build.version)
     return installed.is_absent or installed.versions.is_disjoint(locked.versions)

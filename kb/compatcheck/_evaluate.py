@@ -129,13 +129,13 @@ class Evaluator:
         """The findings, leads and notes that the facts give with no log to go by."""
         findings, leads, notes = [], [], []
         for entry in entries:
-            if entry.withdrawn or (isinstance(entry, Record) and (entry.user_code or not entry.when)):
+            if entry.withdrawn or entry.needs_log:
                 continue
             if entry.compiled and all(self.fact(name).conda for name in subjects_of(entry) if is_package(name)):
                 continue
             judgement = self.judge(entry)
             at_use = ((judgement.row and judgement.row.stage) or entry.stage) == "use"
-            if isinstance(entry, Pairing) and entry.strength == "tested":
+            if entry.is_only_a_note:
                 if judgement.truth and judgement.row:
                     notes.append(f"{entry.title}. {_describe(judgement.row)} Other versions may work.")
             elif judgement.truth:

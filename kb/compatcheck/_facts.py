@@ -68,6 +68,11 @@ class Fact:
         return cls(normalize(subject), word, word=word.lower())
 
     @classmethod
+    def placed(cls, subject: str, text: str, reached: Iterable[str], not_reached: Iterable[str]) -> Fact:
+        """A checkout, by the names of its project's landmarks."""
+        return cls(subject, text, reached=frozenset(reached), not_reached=frozenset(not_reached))
+
+    @classmethod
     def absent(cls, subject: str) -> Fact:
         return cls(normalize(subject), "not installed", NO_VERSION, may_be_absent=True)
 
@@ -82,6 +87,11 @@ class Fact:
     @property
     def is_absent(self) -> bool:
         return self.may_be_absent and self.versions.is_empty
+
+    @property
+    def any_build(self) -> Fact:
+        """The same release without its local version: 2.1.0 for 2.1.0+cu118."""
+        return Fact.exact(self.subject, self.version.public) if self.version else self
 
     def at(self, file: str, line: int | None = None) -> Fact:
         return replace(self, file=file, line=line)

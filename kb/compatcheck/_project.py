@@ -42,7 +42,19 @@ def find_lockfile(folder: Path | None = None, *, lists_too: bool = False) -> Pat
     return found.relative_to(Path.cwd()) if found and found.parent == Path.cwd() else found
 
 
-def read_settings() -> Settings:
+def read_settings(
+    ignore: list[str] | None = None,
+    keep: list[str] | None = None,
+    data: list[Path] | None = None,
+    fail_on: Verdict | None = None,
+) -> Settings:
+    """The project's settings, with these options added to them."""
+    own = _project_settings()
+    lists = (*own.ignore, *(ignore or ())), (*own.keep, *(keep or ())), (*own.data, *(data or ()))
+    return Settings(*lists, fail_on or own.fail_on, own.update_url)
+
+
+def _project_settings() -> Settings:
     """From the nearest pyproject.toml that has the table."""
     for path in (folder / "pyproject.toml" for folder in project_folders()):
         if path.is_file() and "tool.compatcheck" in (text := read_text_file(path)):

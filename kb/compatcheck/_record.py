@@ -60,7 +60,7 @@ class Reproducer(Strict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Failure(Strict):
+class _Entry(Strict):
     """What records and pairings share."""
 
     format: Literal[1] = 1
@@ -82,9 +82,19 @@ class Failure(Strict):
     added: datetime.date | None = None
     withdrawn: Withdrawal | None = None
 
+    @property
+    def needs_log(self) -> bool:
+        """True if versions alone never show it."""
+        return False
+
+    @property
+    def is_only_a_note(self) -> bool:
+        """True for what upstream merely tested, which is never a finding."""
+        return False
+
 
 @dataclass(frozen=True, kw_only=True)
-class Record(Failure):
+class Record(_Entry):
     """One known failure. Its path under `records/`, without `.toml`, is its id."""
 
     when: tuple[str, ...] = ()
@@ -96,6 +106,10 @@ class Record(Failure):
     @property
     def clauses(self) -> list[Clause]:
         return [parse_clause(text) for text in self.when]
+
+    @property
+    def needs_log(self) -> bool:
+        return self.user_code or not self.when
 
     @property
     def digest(self) -> str:
@@ -119,13 +133,17 @@ class Row(Strict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Pairing(Failure):
+class Pairing(_Entry):
     """A table of versions that go together. Its id is `pairings/` and its path under that folder."""
 
     strength: Literal["required", "tested"]
     scraped: str = ""
     rows: tuple[Row, ...] = ()
     fixes: tuple[Fix, ...] = ()
+
+    @property
+    def is_only_a_note(self) -> bool:
+        return self.strength == "tested"
 
 
 Entry = Record | Pairing

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left, bisect_right
+
 from packaging.version import Version
 
 from compatcheck._facts import Fact, Facts
 from compatcheck._store.read import Index
+
+PYTHONS = tuple(f"3.{minor}" for minor in range(6, 16))
+"""The Pythons for which releases are listed, oldest first."""
 
 
 class Releases:
@@ -13,7 +18,7 @@ class Releases:
         self._table = index.document("scraped/releases")
         self._aliases = index.aliases
         python = facts.about("python")
-        minors = (f"3.{minor}" for minor in range(6, 20) if python.present)
+        minors = PYTHONS if python.present else ()
         self.python = next((m for m in minors if python.versions.is_subset(Fact.series("python", m).versions)), None)
         self._listed: dict[str, list[Version]] = {}
 
@@ -31,7 +36,8 @@ class Releases:
         if self.python not in spans:
             return []
         first, last = map(Version, spans[self.python].split())
-        return [version for version in self.listed(name) if first <= version <= last]
+        listed = self.listed(name)
+        return listed[bisect_left(listed, first) : bisect_right(listed, last)]
 
     def is_exact(self, name: str) -> bool:
         """False for a family's other builds: they follow its numbering, but may skip a release."""

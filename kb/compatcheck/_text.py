@@ -1,22 +1,19 @@
-"""Bytes to text, for every file that a user hands over."""
+"""Bytes to text, for every file that a user hands over. PowerShell and Notepad save UTF-16, with a byte-order mark."""
 
 from __future__ import annotations
 
-import codecs
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO, cast
+
+import webencodings
 
 from compatcheck._errors import InputError
 
 MAX_FILE_BYTES = 32 * 2**20
 
 
-def encoding_of(start: bytes) -> str:
-    """PowerShell and Notepad save UTF-16, and say so with a byte-order mark."""
-    return "utf-16" if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-
-
-def read_text_file(path: Path, limit: int = MAX_FILE_BYTES) -> str:
-    """A file's text with `\\n` line ends. A stray byte, as in a Latin-1 comment, becomes U+FFFD."""
+def read_file(path: Path, limit: int) -> bytes:
     try:
         with path.open("rb") as file:
             data = file.read(limit + 1)
@@ -24,4 +21,18 @@ def read_text_file(path: Path, limit: int = MAX_FILE_BYTES) -> str:
         raise InputError(f"{path}: {error.strerror}") from None
     if len(data) > limit:
         raise InputError(f"{path}: larger than the limit of {limit // 2**20} MB")
-    return data.decode(encoding_of(data), errors="replace").replace("\r\n", "\n").replace("\r", "\n")
+    return data
+
+
+def text_of(data: bytes) -> str:
+    """With `\\n` line ends. A stray byte, as in a Latin-1 comment, becomes U+FFFD."""
+    return webencodings.decode(data, "utf-8")[0].replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text_file(path: Path, limit: int = MAX_FILE_BYTES) -> str:
+    return text_of(read_file(path, limit))
+
+
+def text_pieces(stream: BinaryIO, size: int) -> Iterator[str]:
+    """A stream that may be too long to hold, `size` bytes at a time. Line ends stay as they are."""
+    return cast("Iterator[str]", webencodings.iter_decode(iter(lambda: stream.read(size), b""), "utf-8")[0])

@@ -6,13 +6,12 @@ import datetime
 import hashlib
 from pathlib import Path
 
-import httpx
-from httpx_retries import Retry, RetryTransport
-
-from compatcheck._errors import CompatcheckError, InputError
+from compatcheck._errors import CompatcheckError
+from compatcheck._http import download
 from compatcheck._store import published
 from compatcheck._store.locate import updated_index
 from compatcheck._store.read import open_index
+from compatcheck._text import read_file
 
 _MAX_BYTES = 64 * 2**20
 
@@ -20,9 +19,7 @@ _MAX_BYTES = 64 * 2**20
 def update(address: str, sha256: str | None, day: datetime.date | None) -> str:
     """Returns what was done, in words."""
     source = address if address.lower().endswith(".json") else f"{address.rstrip('/')}/{published.PUBLISHED_PATH}"
-    data = _download(source) if source.lower().startswith(("https://", "http://")) else _read(Path(source))
-    if len(data) > _MAX_BYTES:
-        raise InputError(f"{source}: larger than the limit of {_MAX_BYTES // 2**20} MB")
+    data = _fetch(source)
     digest = hashlib.sha256(data).hexdigest()
     if sha256 and sha256.strip().lower() != digest:
         raise CompatcheckError(f"{source}: its SHA-256 is {digest}, not the pinned one; nothing was changed")
@@ -37,29 +34,10 @@ def update(address: str, sha256: str | None, day: datetime.date | None) -> str:
     return f"Now using the {counts}.\nSHA-256: {digest}"
 
 
-def _read(path: Path) -> bytes:
+def _fetch(source: str) -> bytes:
+    on_the_web = source.lower().startswith(("https://", "http://"))
     try:
-        with path.open("rb") as file:
-            return file.read(_MAX_BYTES + 1)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}; give a site's https:// address, its folder, or its JSON") from None
-
-
-def _download(address: str) -> bytes:
-    data = bytearray()
-    client = httpx.Client(
-        timeout=60, follow_redirects=True, transport=RetryTransport(retry=Retry(2, backoff_factor=0.5))
-    )
-    try:
-        with client, client.stream("GET", address) as response:
-            if not response.is_success:
-                raise CompatcheckError(
-                    f"{address}: {response.status_code} {response.reason_phrase}; nothing was changed"
-                )
-            for chunk in response.iter_bytes():
-                data += chunk
-                if len(data) > _MAX_BYTES:
-                    break
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
-        raise CompatcheckError(f"{address}: could not be fetched ({error}); nothing was changed") from None
-    return bytes(data)
+        return download(source, _MAX_BYTES) if on_the_web else read_file(Path(source), _MAX_BYTES)
+    except CompatcheckError as error:
+        hint = "nothing was changed" if on_the_web else "give a site's https:// address, its folder, or its JSON"
+        raise CompatcheckError(f"{error}; {hint}") from None

@@ -10,47 +10,30 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import httpx
-from httpx_retries import Retry, RetryTransport
-
 from compatcheck._clause import parse_clause
 from compatcheck._errors import InputError
+from compatcheck._http import download
+from compatcheck._lab.tools import write_whole
+from compatcheck._text import text_of
 from compatcheck_scrapers import sources
 from compatcheck_scrapers._tables import ScrapeError
 from compatcheck_scrapers._versions import Row, Tables
 
 UPSTREAM = "https://raw.githubusercontent.com"
 SOURCES = tuple(module.name for module in pkgutil.iter_modules(sources.__path__))
-RETRY = Retry(total=3, backoff_factor=1, max_backoff_wait=30)
-SECONDS = 30.0
 LARGEST_PAGE = 2**21
 
 
-def open_client(base_url: str) -> httpx.Client:
-    return httpx.Client(base_url=base_url, timeout=SECONDS, transport=RetryTransport(retry=RETRY))
-
-
-def refresh(source: str, client: httpx.Client, folder: Path) -> list[str]:
-    """Bring one source's files in `folder` up to date, and describe the changes in Markdown."""
+def refresh(source: str, base_url: str, data: Path) -> list[str]:
+    """Bring one source's tables up to date, and describe the changes in Markdown."""
     module = importlib.import_module(f"{sources.__name__}.{source}")
-    tables: Tables = module.scrape(*(_fetch(client, page) for page in module.PAGES))
-    checked = {name: _checked(name, rows) for name, rows in tables.items()}
-    addresses = [f"{UPSTREAM}/{page}" for page in module.PAGES]
-    return [line for name, rows in checked.items() for line in _update(folder / f"{name}.toml", rows, addresses)]
+    pages = (text_of(download(f"{base_url.rstrip('/')}/{page}", LARGEST_PAGE)) for page in module.PAGES)
+    return write_tables(module.scrape(*pages), data, [f"{UPSTREAM}/{page}" for page in module.PAGES])
 
 
-def _fetch(client: httpx.Client, page: str) -> str:
-    body = b""
-    try:
-        with client.stream("GET", page) as response:
-            if not response.is_success:
-                raise ScrapeError(f"{page}: status {response.status_code}")
-            for chunk in response.iter_bytes():
-                if len(body := body + chunk) > LARGEST_PAGE:
-                    raise ScrapeError(f"{page}: larger than {LARGEST_PAGE} bytes")
-    except httpx.HTTPError as error:
-        raise ScrapeError(f"{page}: {type(error).__name__}: {error}") from None
-    return body.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+def write_tables(tables: Tables, data: Path, addresses: Sequence[str] = ()) -> list[str]:
+    checked = {data / "scraped" / f"{name}.toml": _checked(name, rows) for name, rows in tables.items()}
+    return [line for path, rows in checked.items() for line in _update(path, rows, addresses)]
 
 
 def _key(row: Row) -> str:
@@ -74,7 +57,7 @@ def _checked(name: str, rows: Sequence[Row]) -> dict[str, Row]:
     return keyed
 
 
-def _update(path: Path, new: dict[str, Row], addresses: list[str]) -> Iterator[str]:
+def _update(path: Path, new: dict[str, Row], addresses: Sequence[str]) -> Iterator[str]:
     """Rows that upstream no longer shows are kept: pages drop old releases, and people still run them."""
     old = {_key(row): row for row in tomllib.loads(path.read_text("utf-8"))["rows"]} if path.is_file() else {}
     changed = [key for key in new if new[key] != old.get(key)]
@@ -92,8 +75,7 @@ def _update(path: Path, new: dict[str, Row], addresses: list[str]) -> Iterator[s
         *(f"  {{ {', '.join(f'{key} = {json.dumps(value)}' for key, value in row.items())} }}," for row in rows),
         "]\n",
     ]
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("\n".join(lines), "utf-8")
+    write_whole(path, "\n".join(lines))
     yield f"### {path.stem}"
     for key in changed:
         was = f" (was `{_described(old[key])}`)" if key in old else ""

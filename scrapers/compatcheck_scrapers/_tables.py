@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
+from compatcheck._errors import CompatcheckError
 
-class ScrapeError(Exception):
-    """A page could not be fetched, or no longer looks as its scraper expects."""
+
+class ScrapeError(CompatcheckError):
+    """A page no longer looks as its scraper expects."""
 
 
 @dataclass(frozen=True)

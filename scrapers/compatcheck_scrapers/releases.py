@@ -1,6 +1,6 @@
 """The releases of each package that the records name, and the Pythons that install them without a compiler.
 
-pip is asked, so that the maintainer's own index and credentials apply. Its verbose log names every file.
+pip's verbose log names every file.
 """
 
 from __future__ import annotations
@@ -8,10 +8,8 @@ from __future__ import annotations
 import contextlib
 import datetime
 import re
-import subprocess
-import sys
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
@@ -24,10 +22,11 @@ from packaging.version import Version
 
 from compatcheck._clause import is_package
 from compatcheck._errors import CompatcheckError
+from compatcheck._lab.tools import NO_RELEASE, pip, write_whole
 from compatcheck._record import subjects_of
+from compatcheck._releases import PYTHONS
 from compatcheck._store.load import load_folder
 
-_MINORS = range(6, 16)
 _LINK = re.compile(
     r"(?:Found link|Skipping link: none of the wheel's tags .*?:) \S+/(\S+?\.(?:whl|tar\.gz|zip))\S*"
     r"(?: \(from \S+\))?(?: \(requires-python:(.*?)\))?"
@@ -40,21 +39,33 @@ class ReleaseFile:
     pythons: SpecifierSet
     tags: frozenset[Tag]  # none for a source archive
 
+    def allows(self, python: str) -> bool:
+        return f"{python}.99" in self.pythons
 
-def refresh_releases(data: Path, names: Iterable[str] | None = None) -> None:
-    """Rewrite `scraped/releases.toml` for these packages; by default for all that the data names."""
+    def installs_on(self, python: str) -> bool:
+        """True for a wheel that this Python, such as 3.11, takes on Linux."""
+        return self.allows(python) and any(_fits_python(tag, Version(python).minor) for tag in self.tags)
+
+
+def refresh_releases(data: Path) -> list[str]:
+    """Rewrite `scraped/releases.toml` for every package that the data names, and list what is new in Markdown."""
     path = data / "scraped" / "releases.toml"
     table = tomllib.loads(path.read_text(encoding="utf-8")) if path.is_file() else {"packages": {}, "pythons": {}}
-    for name in named_packages(data) if names is None else names:
+    news = []
+    for name in _named_packages(data):
         if files := list(files_in(ask_pip(name))):
-            table["packages"][name] = " ".join(map(str, sorted({file.version for file in files})))
-            table["pythons"][name] = _spans(files)
+            before = table["packages"].get(name, "").split()
+            versions = list(map(str, sorted({file.version for file in files})))
+            table["packages"][name], table["pythons"][name] = " ".join(versions), _spans(files)
+            if new := [version for version in versions if version not in before]:
+                news.append(f"- `{name}`: {', '.join(new) if before else 'newly listed'}")
     tables = {key: dict(sorted(table[key].items())) for key in ("packages", "pythons")}
     heading = "# Generated from pip. `pythons` gives the first and last release that each Python installs on Linux.\n"
-    path.write_text(heading + tomli_w.dumps({"date": datetime.date.today(), **tables}), encoding="utf-8")
+    write_whole(path, heading + tomli_w.dumps({"date": datetime.date.today(), **tables}))
+    return news and ["### New releases", *news]
 
 
-def named_packages(data: Path) -> list[str]:
+def _named_packages(data: Path) -> list[str]:
     """Every package of a condition or a fix. A family is listed under its usual member."""
     contents = load_folder(data)
     families = contents.documents.get("aliases", {}).get("families", {})
@@ -64,11 +75,10 @@ def named_packages(data: Path) -> list[str]:
 
 
 def ask_pip(name: str) -> str:
-    command = [sys.executable, "-m", "pip", "index", "versions", "-vv", "--ignore-requires-python", name]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
-    if "Fetched page" not in done.stdout and "404" not in done.stdout:
-        raise CompatcheckError(f"pip could not list the releases of {name}: {done.stderr.strip()[-300:]}")
-    return done.stdout
+    log = pip("index", "versions", "-vv", "--ignore-requires-python", name, tolerated=NO_RELEASE)
+    if "Fetched page" not in log and "404" not in log:
+        raise CompatcheckError(f"pip could not reach an index to list the releases of {name}")
+    return log
 
 
 def files_in(log: str) -> Iterator[ReleaseFile]:
@@ -91,19 +101,18 @@ def _pythons(requires: str) -> SpecifierSet:
 def _spans(files: list[ReleaseFile]) -> dict[str, str]:
     compiled = any(tag.abi != "none" for file in files for tag in file.tags)
     spans = {}
-    for minor in _MINORS:
+    for python in PYTHONS:
         versions = [
             file.version
             for file in files
-            if f"3.{minor}.99" in file.pythons
-            and (any(fits_python(tag, minor) for tag in file.tags) if file.tags else not compiled)
+            if file.installs_on(python) or (file.allows(python) and not file.tags and not compiled)
         ]
         if versions:
-            spans[f"3.{minor}"] = f"{min(versions)} {max(versions)}"
+            spans[python] = f"{min(versions)} {max(versions)}"
     return spans
 
 
-def fits_python(tag: Tag, minor: int) -> bool:
+def _fits_python(tag: Tag, minor: int) -> bool:
     if tag.platform != "any" and not re.fullmatch(r"(many)?linux.*_x86_64", tag.platform):
         return False
     earlier = [f"{kind}3{number}" for kind in ("cp", "py") for number in range(minor + 1)]

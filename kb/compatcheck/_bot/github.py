@@ -8,9 +8,10 @@ from collections.abc import Iterator
 from typing import Any
 
 import httpx
-from httpx_retries import Retry, RetryTransport
+from httpx_retries import Retry
 
 from compatcheck._errors import CompatcheckError
+from compatcheck._http import client_for
 
 PUBLIC_API = "https://api.github.com"
 _MOST_TRIES, _MOST_PAGES, _LONGEST_WAIT = 6, 200, 900
@@ -43,7 +44,8 @@ class GitHub:
             3, allowed_methods=["GET", "PATCH", "DELETE"], status_forcelist=[500, 502, 503, 504], backoff_factor=1
         )
         self.api = httpx.URL(api.rstrip("/"))
-        self._client = httpx.Client(headers=headers, timeout=timeout, transport=RetryTransport(retry=retry))
+        self._client = client_for(self.api, retry, timeout)
+        self._client.headers.update(headers)
 
     @classmethod
     def configured(cls, timeout: float = 30) -> GitHub:

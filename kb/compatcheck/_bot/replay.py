@@ -12,9 +12,9 @@ from compatcheck._bot.comment import comment_for
 from compatcheck._bot.github import GitHub
 from compatcheck._bot.issue import Issue, reason_to_skip, with_comments
 from compatcheck._bot.redact import redacted
+from compatcheck._inputs.log import log_of
 from compatcheck._store.read import Index
 
-_ERROR = re.compile(r"\b[A-Z]\w{0,60}(?:Error|Exception): [^\n`]{5,300}")
 _MOST_ERRORS = 15
 
 
@@ -32,7 +32,8 @@ def replay(repository: str, count: int, github: GitHub, index: Index, manner: Ma
             answered += 1
             yield f"Issue {fields['number']}: {redacted(fields.get('title') or '')}\n{body}\n"
         if not report.findings and not report.leads:
-            for error in dict.fromkeys(map(_generalized, _ERROR.findall(issue.text))):
+            errors = (found.error for found in log_of(issue.text, index).tracebacks if ": " in found.error)
+            for error in dict.fromkeys(map(_generalized, errors)):
                 unmatched[error].append(str(fields["number"]))
     yield f"The bot would have commented on {answered} of the last {read} issues."
     frequent = sorted((pair for pair in unmatched.items() if len(pair[1]) > 1), key=lambda pair: -len(pair[1]))

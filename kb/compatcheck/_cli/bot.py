@@ -34,7 +34,8 @@ def answer(
         return
     from compatcheck._bot.answer import Manner, answer_event
     from compatcheck._bot.github import GitHub
-    from compatcheck._cli.console import ignored, index_for
+    from compatcheck._project import read_settings
+    from compatcheck._store.read import open_index
 
     if not (event := os.environ.get("GITHUB_EVENT_PATH")):
         raise InputError(
@@ -43,8 +44,9 @@ def answer(
     if not os.environ.get("GITHUB_TOKEN") and not dry_run:
         raise InputError("GITHUB_TOKEN is not set; pass it to this step through `env:`, or use --dry-run")
     label = label or ("known-failure" if label_only else None)
-    manner = Manner(dry_run=dry_run, label=label, label_only=label_only, ask=ask, ignore=ignored(ignore), login=login)
-    for line in answer_event(Path(event), GitHub.configured(timeout), index_for(data), manner):
+    settings = read_settings(ignore=ignore, data=data)
+    manner = Manner(dry_run=dry_run, label=label, label_only=label_only, ask=ask, ignore=settings.ignore, login=login)
+    for line in answer_event(Path(event), GitHub.configured(timeout), open_index(settings.data), manner):
         print(line, flush=True)
 
 
@@ -62,8 +64,11 @@ def replay(
     from compatcheck._bot.answer import Manner
     from compatcheck._bot.github import GitHub
     from compatcheck._bot.issue import checked_repository
-    from compatcheck._cli.console import ignored, index_for
+    from compatcheck._project import read_settings
+    from compatcheck._store.read import open_index
 
-    manner = Manner(ask=ask, ignore=ignored(ignore))
-    for text in past.replay(checked_repository(repository), last, GitHub.configured(timeout), index_for(data), manner):
+    settings = read_settings(ignore=ignore, data=data)
+    manner = Manner(ask=ask, ignore=settings.ignore)
+    github, index = GitHub.configured(timeout), open_index(settings.data)
+    for text in past.replay(checked_repository(repository), last, github, index, manner):
         print(text, flush=True)

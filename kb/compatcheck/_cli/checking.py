@@ -1,65 +1,49 @@
-"""What the checking commands do alike: read settings, finish the report, print it and choose the exit status."""
+"""What the checking commands do alike: take in the assumptions, finish the report, print it and exit."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 from typing import NoReturn
 
 import typer
 
 from compatcheck._check import without_ignored
-from compatcheck._cli.console import ignored, index_for, terminal
+from compatcheck._cli.console import terminal
 from compatcheck._facts import Facts
 from compatcheck._inputs.assume import assuming
-from compatcheck._project import Settings, read_settings
+from compatcheck._project import Settings
 from compatcheck._render.json import render_json
 from compatcheck._render.text import render_text
-from compatcheck._report import VERDICTS, Report, Verdict
-from compatcheck._store.read import Index
+from compatcheck._report import VERDICTS, Report
+from compatcheck._store.read import open_index
 
 
-@dataclass(frozen=True)
 class Checking:
     """The shared options of one run."""
 
-    output: str
-    assume: list[str] | None
-    ignore: list[str] | None
-    fail_on: Verdict | None
-    data: list[Path] | None
-    keep: list[str] | None = None
-
-    @cached_property
-    def settings(self) -> Settings:
-        return read_settings()
-
-    @cached_property
-    def index(self) -> Index:
-        return index_for(self.data)
+    def __init__(self, output: str, assume: list[str] | None, settings: Settings) -> None:
+        self._output, self._assume, self._settings = output, assume or [], settings
+        self.index = open_index(settings.data)
 
     def assuming(self, facts: Facts) -> Facts:
-        return assuming(facts, self.assume or [], self.index)
+        return assuming(facts, self._assume, self.index)
 
     def finish(self, report: Report, *, verify_plan: bool = False) -> NoReturn:
-        report = without_ignored(report, ignored(self.ignore))
+        report = without_ignored(report, self._settings.ignore)
         if report.findings:
             from compatcheck._plan import with_plan
 
-            report = with_plan(report, self.index, [*self.settings.keep, *(self.keep or [])], verify=verify_plan)
+            report = with_plan(report, self.index, self._settings.keep, verify=verify_plan)
         print(self._rendered(report), flush=True)
-        threshold = self.fail_on or self.settings.fail_on
-        raise typer.Exit(int(VERDICTS.index(report.verdict) <= VERDICTS.index(threshold)))
+        raise typer.Exit(int(VERDICTS.index(report.verdict) <= VERDICTS.index(self._settings.fail_on)))
 
     def _rendered(self, report: Report) -> str:
-        if self.output == "json":
+        if self._output == "json":
             return render_json(report)
-        if self.output == "markdown":
+        if self._output == "markdown":
             from compatcheck._render.markdown import render_markdown
 
             return render_markdown(report)
-        if self.output == "sarif":
+        if self._output == "sarif":
             from compatcheck._render.sarif import render_sarif
 
             return render_sarif(report)

@@ -19,11 +19,7 @@ def terminal() -> Terminal:
 
 
 def index_for(data: list[Path] | None) -> Index:
-    return open_index([*read_settings().data, *(data or [])])
-
-
-def ignored(ignore: list[str] | None) -> tuple[str, ...]:
-    return (*read_settings().ignore, *(ignore or []))
+    return open_index(read_settings(data=data).data)
 
 
 def progress(message: str) -> None:

@@ -24,21 +24,23 @@ def command(
     data: Data = None,
 ) -> None:
     """Print constraints for pip's or uv's -c that keep the next install out of known failures."""
-    from compatcheck._cli.checking import Checking
-    from compatcheck._cli.console import ignored
     from compatcheck._constraints import constraints_for
+    from compatcheck._inputs.assume import assuming
     from compatcheck._inputs.environment import read_environment
     from compatcheck._inputs.lockfiles import Selection, read_lockfile
+    from compatcheck._project import read_settings
     from compatcheck._render.constraints import render_constraints
+    from compatcheck._store.read import open_index
 
-    run = Checking("text", assume, ignore, None, data)
+    settings = read_settings(ignore=ignore, data=data)
+    index = open_index(settings.data)
     selection = Selection(python_version, platform, extra or (), group or (), environment)
     if file is None and selection != Selection():
         raise InputError("--python-version, --platform, --extra, --group and --environment select from a FILE")
     if file is None:
-        facts = read_environment(python, run.index)
+        facts = read_environment(python, index)
     else:
-        selection = selection.suiting(read_environment(python, run.index)) if python else selection
-        facts = read_lockfile(file, run.index, selection)
-    facts = run.assuming(facts)
-    print(render_constraints(constraints_for(facts, run.index, ignored(ignore)), facts, run.index))
+        selection = selection.suiting(read_environment(python, index)) if python else selection
+        facts = read_lockfile(file, index, selection)
+    facts = assuming(facts, assume or [], index)
+    print(render_constraints(constraints_for(facts, index, settings.ignore), facts, index))

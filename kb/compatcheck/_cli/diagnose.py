@@ -29,8 +29,9 @@ def command(
     from compatcheck._errors import InputError
     from compatcheck._facts import Facts
     from compatcheck._inputs.log import log_of, read_log
+    from compatcheck._project import read_settings
 
-    run = Checking(output, assume, ignore, fail_on, data, keep)
+    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on))
     facts = Facts("")
     if lock:
         from compatcheck._inputs.lockfiles import read_lockfile

@@ -35,9 +35,9 @@ def command(
     from compatcheck._check import check_facts
     from compatcheck._cli.checking import Checking
     from compatcheck._inputs.environment import read_environment
-    from compatcheck._project import find_lockfile
+    from compatcheck._project import find_lockfile, read_settings
 
-    run = Checking(output, assume, ignore, fail_on, data, keep)
+    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on))
     installed = read_environment(python, run.index)
     report = check_facts(run.assuming(installed), run.index)
     if imports:

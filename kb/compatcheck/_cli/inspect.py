@@ -25,8 +25,9 @@ def command(
     from compatcheck._inputs.environment import read_environment
     from compatcheck._inputs.paths import read_stacks
     from compatcheck._inspect import check_stacks, joined
+    from compatcheck._project import read_settings
 
-    run = Checking(output, assume, ignore, fail_on, data, keep)
+    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on))
     stacks = read_stacks(paths, run.index)
     if python:
         installed = read_environment(python, run.index)

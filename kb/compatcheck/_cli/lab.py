@@ -70,8 +70,8 @@ def verify(
     if not folder.is_dir():
         raise InputError(f"--data {folder}: not a folder")
     contents = load_folder(folder)
-    if contents.problems:
-        raise DataError("\n".join(map(str, contents.problems)))
+    if contents.faults:
+        raise DataError("\n".join(map(str, contents.faults)))
     aliases = open_index([data]).aliases if data else adapter(Aliases).validate_python(contents.documents["aliases"])
     for pattern in ids or ():
         if not any(fnmatch(record.id, pattern) for record in contents.records):
@@ -157,15 +157,15 @@ def discover(
     share = _share(shard)
     path = survey or bundled() / "data" / "discover.toml"
     listed = read_survey(path)
-    targets = {normalize(name): target for name, target in listed.packages.items()}
-    chosen = list(map(normalize, names or targets))
-    if unlisted := [name for name in chosen if name not in targets]:
+    packages = {normalize(name): package for name, package in listed.packages.items()}
+    chosen = list(map(normalize, names or packages))
+    if unlisted := [name for name in chosen if name not in packages]:
         raise InputError(f"{path} does not list {', '.join(unlisted)}; add a table under [packages]")
     (out / "records").mkdir(parents=True, exist_ok=True)
     index = open_index()
     records = [entry for entry in index.entries() if isinstance(entry, Record)]
     for name in chosen[share]:
         _progress(name)
-        search = Discovery(name, targets[name], listed, index.aliases, lambda: records + load_folder(out).records, out)
+        search = Discovery(name, packages[name], listed, index.aliases, lambda: records + load_folder(out).records, out)
         for line in search.run():
             print(name, line, flush=True)

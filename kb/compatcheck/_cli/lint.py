@@ -20,9 +20,9 @@ def command(
         print(json.dumps(record_schema(), indent=2))
         return
     contents = audit_folder(data or bundled() / "data")
-    for problem in sorted(contents.problems):
-        print(problem)
+    for fault in sorted(contents.faults):
+        print(fault)
     records, reproduced = len(contents.records), len(contents.receipts)
     pairings = len(contents.entries) - records
-    print(f"{records} records ({reproduced} reproduced), {pairings} pairings, {len(contents.problems)} faults")
-    raise typer.Exit(1 if contents.problems else 0)
+    print(f"{records} records ({reproduced} reproduced), {pairings} pairings, {len(contents.faults)} faults")
+    raise typer.Exit(1 if contents.faults else 0)

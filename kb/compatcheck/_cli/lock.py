@@ -39,7 +39,8 @@ def command(
     from compatcheck._check import check_facts
     from compatcheck._cli.checking import Checking
     from compatcheck._inputs.lockfiles import Selection, read_lockfile
+    from compatcheck._project import read_settings
 
-    run = Checking(output, assume, ignore, fail_on, data, keep)
+    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on))
     selection = Selection(python_version, platform, extra or (), group or (), environment)
     run.finish(check_facts(run.assuming(read_lockfile(file, run.index, selection)), run.index))

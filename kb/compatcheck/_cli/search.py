@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-import json
+from dataclasses import asdict
 from typing import Annotated
 
 import typer
@@ -16,14 +16,14 @@ def command(
     """List the records that hold all the words, or every record."""
     from compatcheck._cli.console import index_for, terminal
     from compatcheck._record import Record
-    from compatcheck._render.json import entry_as_json
+    from compatcheck._render.json import versioned_json
     from compatcheck._search import search
 
     entries = [entry for entry in search(words or [], index_for(data)) if not entry.withdrawn]
     if output == "json":
-        records = [entry_as_json(entry) for entry in entries if isinstance(entry, Record)]
+        records = [asdict(entry) for entry in entries if isinstance(entry, Record)]
         pairings = [entry.id for entry in entries if not isinstance(entry, Record)]
-        print(json.dumps({"schema_version": 1, "records": records, "pairings": pairings}, indent=2))
+        print(versioned_json({"records": records, "pairings": pairings}))
         return
     screen = terminal()
     for entry in entries:

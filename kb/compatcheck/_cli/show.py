@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-import json
+from dataclasses import asdict, replace
 from typing import Annotated
 
 import typer
@@ -16,13 +16,12 @@ def command(
 ) -> None:
     """Print one record or pairing in full, with the lab's runs."""
     import difflib
-    from dataclasses import replace
 
     from compatcheck._cli.console import index_for, terminal
     from compatcheck._evaluate import Evaluator
     from compatcheck._facts import Facts
     from compatcheck._render.entry import render_entry
-    from compatcheck._render.json import entry_as_json
+    from compatcheck._render.json import versioned_json
     from compatcheck._render.words import derivation
 
     index = index_for(data)
@@ -35,7 +34,7 @@ def command(
         raise InputError(f"no record has the id {name!r}; {hint}")
     receipt = index.receipt(entry.id)
     if output == "json":
-        print(json.dumps({**entry_as_json(entry), "receipt": receipt and entry_as_json(receipt)}, indent=2))
+        print(versioned_json({**asdict(entry), "receipt": receipt and asdict(receipt)}))
     else:
         installable = tuple(map(Evaluator(Facts(""), index.aliases).localized, entry.fixes))
         print(render_entry(replace(entry, fixes=installable), receipt, terminal()))

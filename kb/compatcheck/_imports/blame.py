@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from compatcheck._clause import normalize
+from compatcheck._clause import name_in, normalize
 from compatcheck._evaluate import Evaluator
 from compatcheck._facts import Installation
 from compatcheck._imports.owners import Owners
@@ -15,7 +15,6 @@ from compatcheck._imports.running import Failure
 
 _PATH = re.compile(r"(?<![\w:/])(?:[A-Za-z]:\\|/)[^\s:'\")]+")
 _WORD = re.compile(r"https?://\S+|[A-Za-z_][\w-]*(?:\.\w+)*")
-_NAME = re.compile(r"[\w.-]*")
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Blame:
 
     def wishes(self, name: str) -> set[str]:
         """All that a distribution requires, with any extra and on any platform."""
-        return {normalize(_NAME.findall(text)[0]) for text in self.installation.distributions[name].requires}
+        return set(map(name_in, self.installation.distributions[name].requires))
 
     def _named(self, failure: Failure, importer: str) -> list[str]:
         """The distributions that the error speaks of. A word such as `requests` counts only for a known partner."""

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
-from compatcheck._clause import ANY_VERSION, Clause, parse_clause
+from compatcheck._clause import Clause, parse_clause
 from compatcheck._errors import InputError
 from compatcheck._facts import Fact, Facts
 from compatcheck._store.read import Index
@@ -25,7 +24,7 @@ def assuming(facts: Facts, clauses: Iterable[str], index: Index) -> Facts:
 def _fact(clause: Clause, index: Index) -> Fact:
     subject = clause.subject
     if subject.startswith("git:"):
-        return _checkout(clause, index.documents("checkouts").values())
+        return _checkout(clause, index.landmarks.get(subject, ()))
     if ":" in subject and subject not in (known := index.subjects):
         alike = [name for name in known if name.partition(":")[0] == subject.partition(":")[0]] or known
         raise InputError(f"--assume {clause}: unknown subject; choose from {', '.join(alike)}")
@@ -40,11 +39,8 @@ def _fact(clause: Clause, index: Index) -> Fact:
     return Fact.within(subject, clause.range)
 
 
-def _checkout(clause: Clause, projects: Iterable[dict[str, Any]]) -> Fact:
+def _checkout(clause: Clause, names: Sequence[str]) -> Fact:
     """Landmarks are listed oldest first, so a checkout at one has reached those before it and none after."""
-    names = [
-        mark["name"] for project in projects if project["subject"] == clause.subject for mark in project["landmarks"]
-    ]
     reached: set[str] = set()
     not_reached: set[str] = set()
     for operator, name in clause.landmarks:
@@ -55,4 +51,4 @@ def _checkout(clause: Clause, projects: Iterable[dict[str, Any]]) -> Fact:
         reached |= set(names[: position + 1] if operator != "<" else ())
         not_reached |= set(names[position + (operator == "==") :] if operator != ">=" else ())
     text = clause.range.removeprefix("==") or "any version"
-    return Fact(clause.subject, text, ANY_VERSION, reached=frozenset(reached), not_reached=frozenset(not_reached))
+    return Fact.placed(clause.subject, text, reached, not_reached)

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -78,13 +78,9 @@ def _position(project: Table, tree: _Tree) -> Fact:
     else:
         states = [_between_markers(shown, number) for number in range(len(shown))]
         text = _by_markers(landmarks, states)
-    names = [mark["name"] for mark in landmarks]
-    return Fact(
-        project["subject"],
-        text,
-        reached=frozenset(name for name, state in zip(names, states, strict=True) if state),
-        not_reached=frozenset(name for name, state in zip(names, states, strict=True) if state is False),
-    )
+    named = [(mark["name"], state) for mark, state in zip(landmarks, states, strict=True)]
+    reached, not_reached = ([name for name, state in named if state is wanted] for wanted in (True, False))
+    return Fact.placed(project["subject"], text, reached, not_reached)
 
 
 def _between_markers(shown: Sequence[Truth], number: int) -> Truth:
@@ -94,12 +90,13 @@ def _between_markers(shown: Sequence[Truth], number: int) -> Truth:
     return before if before == after else None
 
 
-def _is_tag(landmark: Table) -> bool:
+def is_tag(landmark: Mapping[str, Any]) -> bool:
+    """A landmark that is no tag is named after its commit."""
     return not landmark["commit"].startswith(landmark["name"])
 
 
 def _by_history(passed: Sequence[Table], head: str) -> str:
-    last = next(filter(_is_tag, reversed(passed)), None)
+    last = next(filter(is_tag, reversed(passed)), None)
     if last and last["commit"] == head:
         return str(last["name"])
     return f"{head[:7]} (after {last['name']})" if last else head[:7]

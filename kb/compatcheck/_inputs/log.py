@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
@@ -16,7 +15,7 @@ from compatcheck._inputs.tracebacks import Traceback, read_tracebacks
 from compatcheck._inputs.vocabulary import rewritten, vocabulary_of
 from compatcheck._signature import Searchable, tidy
 from compatcheck._store.read import Index
-from compatcheck._text import encoding_of
+from compatcheck._text import text_pieces
 
 _CHUNK = 2**20
 _NOT_TEXT = re.compile("[\x01-\x06\x0e-\x1a\ufffd]")
@@ -77,15 +76,13 @@ def _log(chunks: Iterable[str], source: str, index: Index) -> Log:
 
 
 def _decoded(stream: BinaryIO, source: str) -> Iterator[str]:
-    data = stream.read(_CHUNK)
-    decoder = codecs.getincrementaldecoder(encoding_of(data))(errors="replace")
-    text = decoder.decode(data)
+    pieces = text_pieces(stream, _CHUNK)
+    text = next(pieces, "")
     sample = text[:4096].replace("\0", "")
     if "\0" in text and len(_NOT_TEXT.findall(sample)) * 20 > len(sample):
         raise InputError(f"{source}: is not text; unpack an archive first, and give a model to `compatcheck inspect`")
     yield text
-    while data := stream.read(_CHUNK):
-        yield decoder.decode(data)
+    yield from pieces
 
 
 def _whole_lines(chunks: Iterable[str]) -> Iterator[str]:

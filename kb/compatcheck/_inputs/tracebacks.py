@@ -12,7 +12,9 @@ _PART = re.compile(
     r"(?P<header>Traceback \(most recent call last\))"
     r"|(?<![^\s'\[(])(?P<path>[^\s'\[(]{1,400}\.pyx?|<(?:ipython-|python-)input[\w-]{0,40}>|<stdin>)"
     r"(?:'?, line \d+|:\d+(?!\d|: \w*Warning)| in (?=[\w<]+[(>]))"
-    r"|(?<![\w.])(?<!except )(?P<error>[\w.]{0,120}(?:Error|Exception))(?=: |:?$)",
+    r"|(?<![\w.])(?<!except )(?P<error>[\w.]{0,120}(?:Error|Exception)"
+    # Any other class is known by its module, as `pkg_resources.DistributionNotFound` is.
+    r"|^[a-z_][\w.]{0,120}\.[A-Z][a-z]\w{0,60}(?=: ))(?=: |:?$)",
     re.ASCII | re.MULTILINE,
 )
 _INSTALLED = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?(\w[\w/]*)")

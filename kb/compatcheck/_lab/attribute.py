@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from compatcheck._aliases import Aliases
 from compatcheck._errors import CompatcheckError
 from compatcheck._lab.bench import Trial, run_trial
-from compatcheck._lab.traces import error_line, modules_named, packages_in, signature_of
+from compatcheck._lab.traces import modules_named, packages_in, signature_of
 from compatcheck._pins import by_name
 from compatcheck._signature import matches
 
@@ -37,7 +37,7 @@ class Setup:
 
 
 def signature_in(trial: Trial) -> str:
-    return signature_of(error_line(trial.output) or trial.error)
+    return signature_of(trial.error)
 
 
 def shows(trial: Trial, signatures: Sequence[str]) -> bool:

@@ -6,7 +6,6 @@ import datetime
 import hashlib
 import json
 import os
-import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
@@ -21,6 +20,7 @@ from compatcheck._lab.budget import keep_within_budget, note_sizes
 from compatcheck._lab.resolve import resolve, wheels_only
 from compatcheck._lab.slots import slot
 from compatcheck._lab.tools import TIMED_OUT, execute, find_python, lab_folder, settings, uv, write_whole
+from compatcheck._lab.traces import error_line
 from compatcheck._pins import by_name
 
 SCRIPT_SECONDS = 300
@@ -45,9 +45,7 @@ class Trial:
     @property
     def error(self) -> str:
         """The line most likely to say what went wrong."""
-        lines = [line.strip() for line in self.output.splitlines() if line.strip()]
-        raised = [line for line in lines if re.match(r"[\w.]*(Error|Exception|Exit)\b", line)]
-        return (raised or lines or [""])[-1][:300]
+        return error_line(self.output)[:300]
 
 
 def run_trial(pins: Sequence[str], script: str, as_of: datetime.date | None = None) -> Trial:

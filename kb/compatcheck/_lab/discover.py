@@ -15,9 +15,9 @@ from compatcheck._lab.attribute import Setup, Unexplained, attribute, signature_
 from compatcheck._lab.bench import Trial
 from compatcheck._lab.bisect import NoBoundary
 from compatcheck._lab.draft import draft_text
-from compatcheck._lab.outline import Outline
+from compatcheck._lab.edges import EdgeSearch
 from compatcheck._lab.resolve import newest, resolve
-from compatcheck._lab.survey import Season, Survey, Target
+from compatcheck._lab.survey import Package, Season, Survey
 from compatcheck._lab.tools import find_python, write_whole
 from compatcheck._lab.traces import packages_in
 from compatcheck._lab.verify import Verification, explanation, file_result
@@ -31,7 +31,7 @@ class Discovery:
     """The search of one package. `known` gives the records so far, drafts in `out` included."""
 
     name: str
-    target: Target
+    package: Package
     survey: Survey
     aliases: Aliases
     known: Callable[[], list[Record]]
@@ -60,11 +60,11 @@ class Discovery:
 
     @property
     def _import(self) -> str:
-        return self.target.script.partition("\n")[0]
+        return self.package.script.partition("\n")[0]
 
     def _setup(self, version: Version, season: Season) -> Setup:
-        pins = (f"python=={season.python}", *self.survey.also, *self.target.also, f"{self.name}=={version}")
-        return Setup(pins, self.target.script, season.day)
+        pins = (f"python=={season.python}", *self.survey.also, *self.package.also, f"{self.name}=={version}")
+        return Setup(pins, self.package.script, season.day)
 
     def _past_releases(self) -> Iterator[str]:
         """Each release starts from the last season in which the one after it worked, so no failure is met twice."""
@@ -91,8 +91,9 @@ class Discovery:
             installed = {line.partition("==")[0] for line in resolve(pins, interpreter, today.as_of).lines}
             older: list[str] = []
             for library in (name for name in self.survey.core if name in installed - {self.name}):
-                pin = f"{library}=={newest(library, interpreter, season.day)}"
-                if not pin.endswith("None") and resolve([*pins, *older, pin], interpreter, today.as_of).is_declared:
+                then = newest(library, interpreter, season.day)
+                pin = f"{library}=={then}"
+                if then and resolve([*pins, *older, pin], interpreter, today.as_of).is_declared:
                     older.append(pin)
             if not older or today.pinned(*older).run().outcome != "fails":
                 return
@@ -108,14 +109,14 @@ class Discovery:
             setup = replace(setup, script=self._import)
         try:
             culprit, others = attribute(setup, good, self.name, self.survey.core, self.aliases)
-            outline = Outline(setup, good, self.name, culprit, others, list(self._spread), known)
-            record = outline.record(self.target.module, "" if at_import else self.target.feature)
+            edges = EdgeSearch(setup, good, self.name, culprit, others, list(self._spread), known)
+            record = edges.record(self.package.module, "" if at_import else self.package.feature)
         except (Unexplained, NoBoundary) as error:
             return f"no draft for {signature_in(bad)!r}: {error}"
-        callers = [package for package in packages_in(bad.output, self.aliases) if package != culprit]
-        if callers and callers[0] != self.aliases.subject_of_module(self.target.module):
-            outline.doubts.append(f"The error is raised in {callers[0]}, which may be the package that breaks.")
-        return self._file(record, outline.doubts, bad)
+        callers = [name for name in packages_in(bad.output, self.aliases) if name != culprit]
+        if callers and callers[0] != self.aliases.subject_of_module(self.package.module):
+            edges.doubts.append(f"The error is raised in {callers[0]}, which may be the package that breaks.")
+        return self._file(record, edges.doubts, bad)
 
     def _file(self, record: Record, doubts: list[str], bad: Trial) -> str:
         while (path := self.out / "records" / f"{record.id}.toml").exists():

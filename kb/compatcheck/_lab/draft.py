@@ -48,10 +48,10 @@ def refuse_faults(name: str, text: str) -> None:
     """Lint a draft by itself, so that a faulty one never reaches a data folder."""
     with tempfile.TemporaryDirectory() as folder:
         write_whole(Path(folder, "records", f"{name}.toml"), text)
-        problems = audit_folder(Path(folder)).problems
-    if problems:
-        faults = "; ".join(f"{problem.place}: {problem.message}" for problem in problems)
-        raise InputError(f"the draft would not pass lint: {faults}")
+        faults = audit_folder(Path(folder)).faults
+    if faults:
+        listed = "; ".join(f"{fault.place}: {fault.message}" for fault in faults)
+        raise InputError(f"the draft would not pass lint: {listed}")
 
 
 def draft_text(record: Record, comments: Sequence[str]) -> str:

@@ -24,7 +24,7 @@ class Season(Strict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Target(Strict):
+class Package(Strict):
     module: str
     feature: str
     use: str
@@ -41,7 +41,7 @@ class Survey(Strict):
     core: tuple[str, ...] = ()
     also: tuple[str, ...] = ()
     seasons: tuple[Season, ...]
-    packages: dict[str, Target]
+    packages: dict[str, Package]
 
 
 def read_survey(path: Path) -> Survey:

@@ -20,11 +20,13 @@ from typing import Any
 from packaging.version import InvalidVersion, Version
 
 from compatcheck._errors import CompatcheckError
+from compatcheck._releases import PYTHONS
 from compatcheck._store.locate import bundled, cache_folder
 
 TIMED_OUT = 124
+NO_RELEASE = "No matching distribution"
 _OUTPUT_LIMIT = 40_000
-_MINORS = range(6, 16)
+_PIP_SECONDS = 300
 
 
 def lab_folder() -> Path:
@@ -75,21 +77,30 @@ def find_python(version: str) -> str | None:
     return output.splitlines()[-1] if status == 0 else None
 
 
-def releases(name: str, python: str) -> list[Version]:
-    """The final releases of a package that pip would consider for this Python, oldest first. Asked once a day."""
+def pip(*arguments: str, tolerated: str | None = None) -> str:
+    """What pip prints. The maintainer's own index and credentials apply. A `tolerated` complaint is no error."""
+    # uv installs pip without bytecode, and compiling it each time would cost more than the question.
+    bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(lab_folder() / "bytecode" / "pip")}
+    command = [sys.executable, "-m", "pip", *arguments]
+    try:
+        done = subprocess.run(command, capture_output=True, text=True, timeout=_PIP_SECONDS, env=os.environ | bytecode)
+    except subprocess.TimeoutExpired:
+        raise CompatcheckError(f"pip {' '.join(arguments)}: no answer in {_PIP_SECONDS} seconds") from None
+    if done.returncode and not (tolerated and tolerated in done.stderr):
+        raise CompatcheckError(f"pip {' '.join(arguments)}: {done.stderr.strip()[-300:]}")
+    return done.stdout
+
+
+def releases(name: str, python: str | None = None) -> list[Version]:
+    """The final releases of a package that pip would consider for this Python, or for any. Asked once a day."""
     if name == "python":
-        return [Version(f"3.{minor}") for minor in _MINORS]
+        return list(map(Version, PYTHONS))
     saved = lab_folder() / "releases" / str(datetime.date.today()) / f"{name}-{python}.json"
     if not saved.is_file():
-        command = [sys.executable, "-m", "pip", "index", "versions", "--json", "--python-version", python, name]
-        # uv installs pip without bytecode, and compiling it each time would cost more than the question.
-        bytecode = {"PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(lab_folder() / "bytecode" / "pip")}
-        done = subprocess.run(command, capture_output=True, text=True, timeout=300, env=os.environ | bytecode)
-        if done.returncode and "No matching distribution" not in done.stderr:
-            raise CompatcheckError(f"pip could not list the releases of {name}: {done.stderr.strip()[-300:]}")
-        if done.returncode:
+        target = f"--python-version={python}" if python else "--ignore-requires-python"
+        if not (listing := pip("index", "versions", "--json", target, name, tolerated=NO_RELEASE).strip()):
             return []
-        write_whole(saved, json.dumps(json.loads(done.stdout)["versions"]))
+        write_whole(saved, json.dumps(json.loads(listing)["versions"]))
     found = set()
     for text in json.loads(saved.read_text()):
         with contextlib.suppress(InvalidVersion):

@@ -8,23 +8,21 @@ from compatcheck._aliases import Aliases
 from compatcheck._inputs.tracebacks import read_tracebacks
 from compatcheck._signature import tidy
 
-_RAISED = re.compile(r"(?:\w+\.)*(?:\w*(?:Error|Exception)|[A-Z]\w+(?:NotFound|Conflict))(?:: |$)")
 _FRAME = re.compile(r"(?:site|dist)-packages[/\\](\w+)")
 # What differs between two runs of one failure: paths, addresses and long numbers.
 _VARYING = re.compile(r"""\(?(?<![\w.])(?:[A-Za-z]:\\|/)[^\s'"),]+\)?|0x[0-9a-f]+|\d{4,}""")
 _LONGEST_SIGNATURE = 140
-_LONGEST_LINE = 2_000
 
 
-def error_line(text: str) -> str | None:
-    """The last exception of a log."""
-    lines = (line.strip()[:_LONGEST_LINE] for line in reversed(text.splitlines()))
-    return next((line for line in lines if _RAISED.match(line)), None)
+def error_line(text: str) -> str:
+    """The last exception of an output, or else its last line."""
+    errors = [traceback.error for traceback in read_tracebacks(text, Aliases()) if traceback.error]
+    return (errors or text.strip().splitlines() or [""])[-1].strip()
 
 
 def signature_of(line: str) -> str:
     """The first sentence of an error, without what differs from one machine to the next."""
-    message = _RAISED.sub("", line, count=1) if _RAISED.match(line) else line
+    message = re.sub(r"^[\w.]+: ", "", line)
     sentence = re.split(r"(?<=\w\w|.['`)])\.(?: |$)| Did you mean", message if len(message) > 20 else line)[0]
     if len(sentence) > _LONGEST_SIGNATURE:
         sentence = sentence[:_LONGEST_SIGNATURE].rpartition(" ")[0] or sentence[:_LONGEST_SIGNATURE]

@@ -15,7 +15,7 @@ from typing import Literal
 from packaging.version import Version
 
 from compatcheck._aliases import Aliases
-from compatcheck._clause import Clause
+from compatcheck._clause import FAR_FUTURE, Clause
 from compatcheck._evaluate import Evaluator
 from compatcheck._lab.bench import Trial, run_trial
 from compatcheck._lab.tools import find_python, releases, write_whole
@@ -32,7 +32,6 @@ Expected = Literal["fails", "passes"]
 _OWN_PYTHON = re.compile(r"(?<![\w/])/(?!lab/)[^\s()']*(?=/lib/python3)")
 # Asked for releases when the reproducer's own Python has none on the far side of an edge.
 _OTHER_PYTHONS = ("3.8", "3.10", "3.12")
-_FAR_FUTURE = Version("9999")
 
 
 @dataclass
@@ -49,15 +48,12 @@ class Verification:
     Beyond an edge the script must pass, unless one of the other `known` records takes over there.
     """
 
-    def __init__(self, record: Record, known: Sequence[Record], aliases: Aliases, say: Callable[[str], None]) -> None:
+    def __init__(
+        self, record: Record, known: Sequence[Record], aliases: Aliases, progress: Callable[[str], None]
+    ) -> None:
         assert record.reproducer
-        self.record, self.reproducer, self.known, self.aliases, self.say = (
-            record,
-            record.reproducer,
-            known,
-            aliases,
-            say,
-        )
+        self.record, self.reproducer = record, record.reproducer
+        self.known, self.aliases, self.progress = known, aliases, progress
         self.observations: list[_Observation] = []
         self.disproved: list[str] = []
         self.inconclusive: list[str] = []
@@ -93,7 +89,7 @@ class Verification:
         shown = trial.outcome == failing and matched_line(self.record, trial.output)
         seen = _Observation(wanted, trial, "fails" if shown else "passes" if trial.outcome == "passes" else None)
         self.observations.append(seen)
-        self.say(f"{_describe(seen)}: {trial.outcome}")
+        self.progress(f"{_describe(seen)}: {trial.outcome}")
         return seen
 
     def _expect(self, seen: _Observation, expected: Expected, claim: str) -> None:
@@ -215,13 +211,13 @@ class Verification:
 def explanation(trial: Trial, known: Sequence[Record], aliases: Aliases) -> Record | None:
     """A record whose condition holds in a failed trial and whose signature it shows."""
     judge = Evaluator(trial.facts, aliases).judge
-    current = (record for record in known if trial.outcome == "fails" and not (record.user_code or record.withdrawn))
+    current = (record for record in known if trial.outcome == "fails" and not (record.needs_log or record.withdrawn))
     return next((record for record in current if judge(record).truth and matched_line(record, trial.output)), None)
 
 
 def is_open_ended(record: Record) -> bool:
     """True if `when` takes in releases that are yet to come."""
-    return any(":" not in clause.subject and _FAR_FUTURE in clause.versions for clause in record.clauses)
+    return any(":" not in clause.subject and FAR_FUTURE in clause.versions for clause in record.clauses)
 
 
 def _beside_edges(versions: list[Version], clause: Clause) -> Iterator[Version]:

@@ -28,7 +28,7 @@ def matrix_for(package: Fact, machine: Facts, index: Index) -> Matrix:
     listed = releases.listed(package.subject)
     if listed and package.versions.is_disjoint(version_range(f"<={listed[-1]}")):
         raise InputError(f"{package.subject} {package.text} is not covered: the newest release known is {listed[-1]}")
-    asked = Fact.exact(package.subject, package.version.public) if package.version else package
+    asked = package.any_build
     known, usable = ([v for v in some if v in asked.versions] for some in (listed, releases.installable(asked.subject)))
     if known and not usable:
         raise InputError(f"no release of {package.subject} {package.text} has a wheel for Python {machine.python}")

@@ -74,8 +74,7 @@ def _pairing(name: str, index: Index) -> Pairing:
 
 
 def _row(table: str, torch: Fact, index: Index) -> Mapping[str, Any]:
-    rows = index.document(f"scraped/{table}")["rows"]
-    return next((row for row in rows if torch.satisfies(parse_clause(row["when"][0]))), {})
+    return next(iter(index.rows_about(table, torch)), {})
 
 
 def _companions(torch: Fact, index: Index) -> dict[str, str]:
@@ -90,8 +89,7 @@ def _companions(torch: Fact, index: Index) -> dict[str, str]:
 def _suits(package: Fact, members: Mapping[str, str]) -> bool:
     if package.subject not in members:
         return False
-    asked = Fact.exact(package.subject, package.version.public) if package.version else package
-    return asked.satisfies(parse_clause(f"{package.subject} {members[package.subject]}")) is not False
+    return package.any_build.satisfies(parse_clause(f"{package.subject} {members[package.subject]}")) is not False
 
 
 def _builds(torch: Fact, machine: Facts, index: Index) -> tuple[str, list[str]]:

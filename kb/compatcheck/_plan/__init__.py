@@ -98,10 +98,7 @@ def _survivor(finding: Finding, facts: Facts) -> Fact | None:
 
 def _by_hand(fixes: Sequence[Fix]) -> str | None:
     """The best fix that no installer can carry out."""
-    for fix in fixes:
-        if fix.by_hand:
-            return fix.advice or f"Move to {' and '.join(fix.require)}."
-    return None
+    return next((fix.advice or f"Move to {' and '.join(fix.require)}." for fix in fixes if fix.by_hand), None)
 
 
 def _collision(obstacle: Obstacle, state: State, search: Search) -> str:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from packaging.version import Version
 
-from compatcheck._clause import parse_clause, tightest, version_range
+from compatcheck._clause import tightest, version_range
 from compatcheck._facts import Fact, Facts
 from compatcheck._inputs.builds import with_builds
 from compatcheck._releases import Releases
@@ -85,7 +85,6 @@ class Mover:
         return self._results[change]
 
     def _choose(self, change: Change) -> Fact | str:
-        """Going down, the newest release allowed. Going up, the last patch of the first series allowed."""
         name, current = change.name, self.facts.about(change.name).version
         if name in self._keep:
             return f"{name} is kept"
@@ -94,25 +93,39 @@ class Mover:
         if current and current.local and self.cost(name) == _LARGE and not self._build(name):
             return f"{name} {current} is a special build, which an ordinary release would replace"
         wanted = Fact.within(name, change.specifiers)
-        listed = self._releases.listed(name)
-        allowed = [version for version in self._releases.installable(name) if version in wanted.versions]
+        allowed = self._allowed(wanted, change.specifiers)
+        if isinstance(allowed, str):
+            return allowed
+        if not current:
+            return self._following(name, change.specifiers, allowed) or wanted
+        return wanted if not allowed or change.loose or wanted.version else self._nearest(name, current, allowed)
+
+    def _allowed(self, wanted: Fact, specifiers: str) -> list[Version] | str:
+        """The listed releases that could be installed, or why there is none. Empty where the list cannot tell."""
+        name, listed = wanted.subject, self._releases.listed(wanted.subject)
+        allowed = list(wanted.versions.filter(self._releases.installable(name)))
         if not allowed and listed and wanted.versions.is_disjoint(version_range(f">{listed[-1]}")):
             python = f" for Python {self._releases.python}" if self._releases.python else ""
-            return f"there is no wheel of {name}{change.specifiers}{python}"
+            return f"there is no wheel of {name}{specifiers}{python}"
         if name in self._leaders and (build := self._build(name)) and allowed:
-            allowed = [version for version in allowed if self._is_published(name, version, build)]
-            if not allowed:
-                return f"no {build} build of {name}{change.specifiers} is known"
+            published = [version for version in allowed if self._is_published(name, version, build)]
+            return published or f"no {build} build of {name}{specifiers} is known"
+        return allowed
+
+    def _following(self, name: str, specifiers: str, allowed: list[Version]) -> Fact | None:
+        """A new package that is numbered like an installed one is taken from the same series."""
         followed = self.aliases.facts_about(self._follows.get(name, name), self.facts)[0].version
-        if not current and followed and any(version.release[:2] == followed.release[:2] for version in allowed):
-            return Fact.within(name, tightest([f"=={_series(followed)}.*", *change.specifiers.split(",")]))
-        if not allowed or not current or change.loose or wanted.version:
-            return wanted
-        later = [version for version in allowed if version > current]
-        series = [version for version in allowed if version.release[:2] == (later or allowed[-1:])[0].release[:2]]
-        whole = len(series) == sum(version.release[:2] == series[0].release[:2] for version in listed)
+        if followed and any(version.release[:2] == followed.release[:2] for version in allowed):
+            return Fact.within(name, tightest([f"=={_series(followed)}.*", *specifiers.split(",")]))
+        return None
+
+    def _nearest(self, name: str, current: Version, allowed: list[Version]) -> Fact:
+        """Going down, the newest release allowed. Going up, the last patch of the first series allowed."""
+        numbers = next((version for version in allowed if version > current), allowed[-1]).release[:2]
+        series = [version for version in allowed if version.release[:2] == numbers]
         # The installer finds a companion's patch, and conda's channels or another build may lack this very release.
         if name in self._leader_of or self.facts.about(name).conda or not self._releases.is_exact(name):
+            whole = len(series) == sum(version.release[:2] == numbers for version in self._releases.listed(name))
             return Fact.within(name, f"=={_series(series[0])}.*" if whole else f">={series[0]},<={series[-1]}")
         return Fact.exact(name, f"{series[-1]}+{build}" if (build := self._build(name)) else str(series[-1]))
 
@@ -126,8 +139,8 @@ class Mover:
     def _is_published(self, leader: str, version: Version, build: str) -> bool:
         """A release that no table lists is given the benefit of the doubt."""
         release = Fact.exact(leader, str(version))
-        rows = (row for table in self._leaders[leader]["published"] for row in self._index.document(table)["rows"])
-        listed = {name for row in rows if release.satisfies(parse_clause(row["when"][0])) for name in row["builds"]}
+        rows = (row for table in self._leaders[leader]["published"] for row in self._index.rows_about(table, release))
+        listed = {name for row in rows for name in row["builds"]}
         return build in ("cpu", "xpu", *listed) or not listed
 
     def arguments(self, changes: Changes) -> Iterator[str]:

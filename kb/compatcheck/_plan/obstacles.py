@@ -31,7 +31,7 @@ class Way:
     advice: str = ""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Obstacle:
     """`key` tells it from all others, and `id` is that of the finding which a report would show for it."""
 
@@ -49,6 +49,8 @@ class Obstacles:
     def __init__(self, findings: Sequence[Finding], mover: Mover, index: Index) -> None:
         self._mover, self._index = mover, index
         self._checks: dict[str, dict[str, Check]] = defaultdict(dict)
+        self._bearing: dict[str, set[str]] = defaultdict(set)
+        self._outcomes: dict[tuple[object, ...], Obstacle | None] = {}
         self._watched: set[str] = set()
         self._found: set[str] = set()
         facts = mover.facts
@@ -66,6 +68,7 @@ class Obstacles:
             outcomes = self.after({}, self._checks)
         self.at_start = {key: obstacle for key, obstacle in outcomes.items() if obstacle}
         self._found = set(self.at_start)
+        self._outcomes.clear()  # they came before `_found` was known
 
     def after(self, changes: Changes, moved: Iterable[str]) -> dict[str, Obstacle | None]:
         """The outcome of each check that the `moved` packages bear on."""
@@ -73,18 +76,26 @@ class Obstacles:
         self._watch(name for name, change in changes.items() if change.specifiers is not None)
         evaluator = Evaluator(self._mover.after(changes), self._mover.aliases)
         checks = {key: check for subject in sorted(subjects) for key, check in self._checks.get(subject, {}).items()}
-        return {key: check(evaluator, changes) for key, check in checks.items()}
+        changed = [(self._mover.aliases.subject(name), change) for name, change in changes.items()]
+        outcomes = {}
+        for key, check in checks.items():
+            mark = (key, *(change for subject, change in changed if subject in self._bearing[key]))
+            if mark not in self._outcomes:
+                self._outcomes[mark] = check(evaluator, changes)
+            outcomes[key] = self._outcomes[mark]
+        return outcomes
 
     def _add(self, key: str, subjects: Iterable[str], check: Check) -> None:
         for subject in subjects:
             package = subject.removeprefix("build:").partition(".")[0] if subject.startswith("build:") else subject
             self._checks[self._mover.aliases.subject(package)][key] = check
+            self._bearing[key].add(self._mover.aliases.subject(package))
 
     def _watch(self, names: Iterable[str]) -> None:
         new = {subject for name in names for subject in (name, self._mover.aliases.subject(name))} - self._watched
         self._watched |= new
         for entry in self._index.entries_about(new, lambda _: True) if new else ():
-            if not (isinstance(entry, Pairing) and entry.strength == "tested"):
+            if not entry.is_only_a_note:
                 self._add(entry.id, subjects_of(entry), partial(self._recorded, entry))
 
     def _recorded(self, entry: Entry, evaluator: Evaluator, changes: Changes) -> Obstacle | None:

@@ -7,6 +7,7 @@ import itertools
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cache
 
 from compatcheck._plan.changes import Changes, Mover
 from compatcheck._plan.obstacles import Obstacle, Obstacles, Way
@@ -33,7 +34,7 @@ class State:
 class Search:
     def __init__(self, findings: Sequence[Finding], mover: Mover, index: Index) -> None:
         self._mover, self._findings = mover, {finding.id: finding for finding in findings}
-        self._obstacles = Obstacles(findings, mover, index)
+        self._obstacles, self._options = Obstacles(findings, mover, index), cache(self._open_ways)
         self._goals = {key: each for key, each in self._obstacles.at_start.items() if each.id in self._findings}
 
     def solutions(self) -> Iterator[State]:
@@ -107,21 +108,25 @@ class Search:
 
     def _estimate(self, state: State) -> float:
         """Each obstacle's cheapest way, with a package's cost shared among all the obstacles that it could clear."""
-        ways = {
-            key: [way for way in o.ways if not any(isinstance(self._mover.joined({}, c), str) for c in way.changes)]
-            for key, o in state.open.items()
-        }
-        shared = Counter(name for each in ways.values() for name in {c.name for way in each for c in way.changes})
+        options = {obstacle: self._options(obstacle) for obstacle in state.open.values()}
+        shared = Counter(name for each in options.values() for name in {name for names, _ in each for name in names})
+        due = {name: self._mover.cost(name) / count for name, count in shared.items() if name not in state.changes}
+        total = 0.0
+        for obstacle, each in options.items():
+            cheapest = self._leaving(obstacle) if obstacle.key in self._goals else float("inf")
+            for names, penalty in each:
+                cost = sum(due.get(name, 0) for name in names) + penalty / max(map(shared.__getitem__, names))
+                cheapest = min(cheapest, cost)
+            total += cheapest
+        return total
 
-        def share(way: Way) -> float:
-            names = [change.name for change in way.changes]
-            new = sum(self._mover.cost(name) / shared[name] for name in names if name not in state.changes)
-            return new + way.penalty / max(shared[name] for name in names)
-
-        return sum(
-            min([*map(share, ways[key]), self._leaving(obstacle) if key in self._goals else float("inf")])
-            for key, obstacle in state.open.items()
-        )
+    def _open_ways(self, obstacle: Obstacle) -> list[tuple[list[str], int]]:
+        """The packages and the penalty of each way that is not closed from the start."""
+        return [
+            ([change.name for change in way.changes], way.penalty)
+            for way in obstacle.ways
+            if not any(isinstance(self._mover.joined({}, change), str) for change in way.changes)
+        ]
 
     def _trimmed(self, state: State) -> State:
         """Without the changes that later ones made needless."""

@@ -20,10 +20,8 @@ def _lines(entry: Entry, receipt: Receipt | None, terminal: Terminal) -> Iterato
         yield from terminal.field("withdrawn", f"{entry.withdrawn.date}: {entry.withdrawn.reason}")
     if isinstance(entry, Record):
         yield from terminal.field("when", " and ".join(entry.when))
-    only_in_logs = isinstance(entry, Record) and (entry.user_code or not entry.when)
-    yield from terminal.field(
-        "strikes", words.strikes(entry.stage, entry.feature) + "; known from a log" * only_in_logs
-    )
+    strikes = words.strikes(entry.stage, entry.feature)
+    yield from terminal.field("strikes", strikes + "; known from a log" * entry.needs_log)
     yield from terminal.field("why", entry.cause)
     yield from terminal.each("error", entry.signatures)
     yield from terminal.fixes(entry.fixes)

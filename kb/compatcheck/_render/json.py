@@ -1,4 +1,4 @@
-"""The JSON report. Every key is always present, and none is ever renamed."""
+"""What `--format json` prints. Every key is always present, and none is ever renamed."""
 
 from __future__ import annotations
 
@@ -7,12 +7,11 @@ from dataclasses import asdict
 from typing import Any
 
 from compatcheck._clause import is_package
-from compatcheck._record import Entry, Receipt
 from compatcheck._report import Report
 
 
-def entry_as_json(entry: Entry | Receipt) -> dict[str, Any]:
-    return dict(json.loads(json.dumps(asdict(entry), default=str)))
+def versioned_json(body: dict[str, Any]) -> str:
+    return json.dumps({"schema_version": 1, **body}, indent=2, default=str)
 
 
 def render_json(report: Report) -> str:
@@ -20,7 +19,6 @@ def render_json(report: Report) -> str:
     others = {s: fact.text for s, fact in sorted(facts.known.items()) if fact.present and ":" in s}
     ranges = {s: fact.text for s, fact in sorted(facts.known.items()) if is_package(s) and fact.present}
     body = {
-        "schema_version": 1,
         "verdict": report.verdict,
         "facts": {
             "source": facts.source,
@@ -40,4 +38,4 @@ def render_json(report: Report) -> str:
         "covered": report.covered,
         "data_date": report.data_date,
     }
-    return json.dumps(body, indent=2, default=str)
+    return versioned_json(body)

@@ -57,9 +57,8 @@ def fix_steps(fix: Fix, facts: Facts | None = None) -> tuple[str, str]:
     removed = [clause.subject for clause in packages if clause.versions.is_empty]
     wanted = [clause.subject + clause.alternatives[-1] for clause in packages if clause.subject not in removed]
     others = [str(clause) for clause in fix.clauses if clause not in packages]
-    words = [f"Move to {' and '.join(others)}."] if others and not fix.advice else []
     steps = commands(wanted, removed, replace(facts or Facts(""), installation=None))
-    return " && ".join(steps), " ".join([*words, fix.advice]).strip()
+    return " && ".join(steps), fix.advice or f"Move to {' and '.join(others)}." * bool(others)
 
 
 def plan_heading(report: Report) -> str:

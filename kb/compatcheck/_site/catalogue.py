@@ -4,16 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 from functools import cached_property
 
 from compatcheck._clause import is_package
 from compatcheck._facts import Fact, Facts
 from compatcheck._record import Entry, Receipt, Record, subjects_of
-from compatcheck._releases import Releases
+from compatcheck._releases import PYTHONS, Releases
 from compatcheck._store.read import Index
-
-_PYTHONS = [f"3.{minor}" for minor in range(6, 15)]
 
 
 def entry_path(name: str) -> str:
@@ -60,11 +57,6 @@ class Catalogue:
             subject.partition(":")[0], "Machines and builds"
         )
 
-    @cached_property
-    def _landmarks(self) -> dict[str, list[str]]:
-        projects = self.index.documents("checkouts").values()
-        return {project["subject"]: [mark["name"] for mark in project["landmarks"]] for project in projects}
-
     def steps(self, subject: str) -> list[Fact]:
         """A subject's releases or landmarks, oldest first; none where they are not known."""
         if subject not in self._steps:
@@ -73,11 +65,8 @@ class Catalogue:
 
     def _list_steps(self, subject: str) -> list[Fact]:
         if subject == "python":
-            return [Fact.series(subject, minor) for minor in _PYTHONS]
-        if names := self._landmarks.get(subject):
-            start = Fact(subject, "the start", not_reached=frozenset(names))
-            return [start] + [
-                replace(start, text=name, reached=frozenset(names[:count]), not_reached=frozenset(names[count:]))
-                for count, name in enumerate(names, 1)
-            ]
+            return [Fact.series(subject, minor) for minor in PYTHONS]
+        if names := self.index.landmarks.get(subject):
+            texts = ["the start", *names]
+            return [Fact.placed(subject, text, names[:count], names[count:]) for count, text in enumerate(texts)]
         return [Fact.exact(subject, str(version)) for version in self._releases.listed(subject)]

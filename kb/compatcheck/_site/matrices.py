@@ -12,7 +12,7 @@ from compatcheck._clause import is_package, parse_clause
 from compatcheck._evaluate import Evaluator
 from compatcheck._facts import Fact, Facts
 from compatcheck._inputs.assume import assuming
-from compatcheck._record import Entry, Pairing, Record, clauses_of
+from compatcheck._record import Entry, Pairing, clauses_of
 from compatcheck._site.catalogue import Catalogue
 from compatcheck._site.ranges import Ranges, Stretch
 
@@ -70,8 +70,7 @@ class _Grid:
             self._shared[one, other] = [
                 entry
                 for entry in min((self._catalogue.about.get(subject, []) for subject in (one, other)), key=len)
-                if {one, other} <= {clause.subject for clause in clauses_of(entry)}
-                and not (isinstance(entry, Record) and entry.user_code)
+                if {one, other} <= {clause.subject for clause in clauses_of(entry)} and not entry.needs_log
             ]
         return self._shared[one, other]
 

@@ -10,22 +10,22 @@ from compatcheck._errors import DataError
 from compatcheck._lint import Linter
 from compatcheck._record import Record
 from compatcheck._store.codec import adapter
-from compatcheck._store.load import Contents, Problem, load_folder
+from compatcheck._store.load import Contents, Fault, load_folder
 from compatcheck._store.locate import bundled
 
 
 def audit_folder(folder: Path) -> Contents:
-    """Load a folder and add lint's findings to its problems. The bundled aliases and subjects count as known."""
+    """Load a folder and add the faults that lint finds. The bundled aliases and subjects count as known."""
     if not folder.is_dir():
         raise DataError(f"{folder}: not a folder")
     contents = load_folder(folder)
-    if not contents.files and not contents.problems:
+    if not contents.files and not contents.faults:
         raise DataError(f"{folder}: holds no records")
     shipped = bundled() / "data"
     layers = [contents.documents] if folder.samefile(shipped) else [load_folder(shipped).documents, contents.documents]
     linter = linter_over(layers)
     for entry in contents.entries + contents.malformed:
-        contents.problems += [Problem(contents.files[entry.id], *fault) for fault in linter.faults(entry)]
+        contents.faults += [Fault(contents.files[entry.id], *found) for found in linter.faults(entry)]
     return contents
 
 

@@ -20,8 +20,8 @@ from compatcheck._store.tables import DocumentRow, EntryRow, MentionRow, Receipt
 
 def compile_folder(folder: Path, target: Path) -> None:
     contents = load_folder(folder)
-    if contents.problems:
-        raise DataError("\n".join(map(str, sorted(contents.problems))))
+    if contents.faults:
+        raise DataError("\n".join(map(str, sorted(contents.faults))))
     if not contents.entries:
         raise DataError(f"{folder}: holds no records; each is a .toml file, as docs/records.md describes")
     dates = [entry.added for entry in contents.entries if entry.added] + [r.date for r in contents.receipts.values()]
@@ -43,7 +43,7 @@ def compile_contents(contents: Contents, target: Path, date: datetime.date | Non
 
 def _rows(contents: Contents, date: datetime.date | None) -> Iterator[SQLModel]:
     for entry in contents.entries:
-        checkable = not entry.withdrawn and not (isinstance(entry, Record) and entry.user_code)
+        checkable = not (entry.withdrawn or entry.needs_log)
         yield EntryRow(
             id=entry.id,
             shape="record" if isinstance(entry, Record) else "pairing",

@@ -11,11 +11,11 @@ from typing import Any, TypeVar
 
 from pydantic import ValidationError
 
-from compatcheck._aliases import Aliases
 from compatcheck._clause import parse_clause
 from compatcheck._errors import InputError
 from compatcheck._record import Entry, Pairing, Receipt, Record
 from compatcheck._store.codec import adapter
+from compatcheck._store.documents import shape_of
 from compatcheck._text import read_text_file
 
 Shape = TypeVar("Shape")
@@ -28,7 +28,7 @@ _MESSAGES = {
 
 
 @dataclass(frozen=True, order=True)
-class Problem:
+class Fault:
     file: Path
     place: str
     message: str
@@ -50,7 +50,7 @@ class Contents:
     files: dict[str, Path] = field(default_factory=dict)
     receipts: dict[str, Receipt] = field(default_factory=dict)
     documents: dict[str, Any] = field(default_factory=dict)
-    problems: list[Problem] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)
 
     @property
     def records(self) -> list[Record]:
@@ -71,10 +71,12 @@ def load_folder(folder: Path) -> Contents:
         if name.startswith(".") or "/." in name or (table := _read_toml(path, contents)) is None:
             continue
         if name.startswith(("records/", "pairings/")) or not (
-            structured or name.partition("/")[0] in ("aliases", "subjects")
+            structured or name.partition("/")[0] in ("aliases", "subjects", "checkouts")
         ):
             entries.append((name.removeprefix("records/"), path, table))
-        elif name != "aliases" or _validate(Aliases, table, path, contents) is not None:
+        elif {"title", "cause"} <= table.keys():
+            contents.faults.append(Fault(path, "", "looks like a record, but is outside records/; move it there"))
+        elif not (shape := shape_of(name)) or _validate(shape, table, path, contents) is not None:
             contents.documents[name] = table
     for name, path, table in entries:
         _load_entry(name, path, table, folder, contents)
@@ -85,9 +87,9 @@ def _read_toml(path: Path, contents: Contents) -> dict[str, Any] | None:
     try:
         return tomllib.loads(read_text_file(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        contents.problems.append(Problem(path, "", f"not valid TOML: {error}"))
+        contents.faults.append(Fault(path, "", f"not valid TOML: {error}"))
     except InputError as error:
-        contents.problems.append(Problem(path, "", str(error).removeprefix(f"{path}: ")))
+        contents.faults.append(Fault(path, "", str(error).removeprefix(f"{path}: ")))
     return None
 
 
@@ -96,20 +98,20 @@ def _validate(shape: type[Shape], table: object, path: Path, contents: Contents)
     try:
         return adapter(shape).validate_python(table)
     except ValidationError as error:
-        faults = error.errors()
-    for fault in faults:
+        errors = error.errors()
+    for fault in errors:
         place = "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in fault["loc"]).lstrip(".")
-        contents.problems.append(Problem(path, place, _MESSAGES.get(fault["type"], fault["msg"])))
-    if all(fault["type"] == "unexpected_keyword_argument" for fault in faults):
+        contents.faults.append(Fault(path, place, _MESSAGES.get(fault["type"], fault["msg"])))
+    if all(fault["type"] == "unexpected_keyword_argument" for fault in errors):
         return adapter(shape).validate_python(table, extra="ignore")
     return None
 
 
 def _load_entry(name: str, path: Path, table: dict[str, Any], folder: Path, contents: Contents) -> None:
-    before = len(contents.problems)
+    before = len(contents.faults)
 
     def refuse(place: str, message: str) -> None:
-        contents.problems.append(Problem(path, place, message))
+        contents.faults.append(Fault(path, place, message))
 
     if table.get("format", 1) != 1:
         return refuse("format", f"format {table['format']!r} is not known to this release; upgrade compatcheck")
@@ -120,16 +122,16 @@ def _load_entry(name: str, path: Path, table: dict[str, Any], folder: Path, cont
     is_pairing = name.startswith("pairings/")
     if is_pairing and "scraped" in table:
         scraped = contents.documents.get(f"scraped/{table['scraped']}")
-        if scraped is None:
+        if scraped is None or "rows" not in scraped:
             return refuse("scraped", f"there is no scraped/{table['scraped']}.toml")
         table = _with_scraped_rows(table, scraped)
-    unparsed = len(contents.problems)
+    unparsed = len(contents.faults)
     for place, text in _clause_texts(table):
         try:
             parse_clause(text)
         except InputError as error:
             refuse(place, str(error))
-    parses = len(contents.problems) == unparsed
+    parses = len(contents.faults) == unparsed
     table = {**table, "id": name}
     entry = _validate(Pairing, table, path, contents) if is_pairing else _validate(Record, table, path, contents)
     if isinstance(entry, Pairing) and not (entry.rows and all(row.when and row.needs for row in entry.rows)):
@@ -140,7 +142,7 @@ def _load_entry(name: str, path: Path, table: dict[str, Any], folder: Path, cont
     if isinstance(entry, Record) and (receipt := _current_receipt(entry, folder, contents)):
         contents.receipts[name] = receipt
         entry = replace(entry, evidence="reproduced")
-    (contents.entries if len(contents.problems) == before else contents.malformed).append(entry)
+    (contents.entries if len(contents.faults) == before else contents.malformed).append(entry)
     return None
 
 
@@ -148,7 +150,7 @@ def _with_scraped_rows(table: dict[str, Any], scraped: dict[str, Any]) -> dict[s
     """A curated row replaces the scraped row with the same `when`, so corrections survive a new scrape."""
     curated = table.get("rows", [])
     corrected = [row.get("when") for row in curated]
-    return {**table, "rows": [row for row in scraped["rows"] if row["when"] not in corrected] + curated}
+    return {**table, "rows": [row for row in scraped["rows"] if row.get("when") not in corrected] + curated}
 
 
 def _clause_texts(value: object, place: str = "") -> Iterator[tuple[str, str]]:
@@ -170,6 +172,6 @@ def _current_receipt(record: Record, folder: Path, contents: Contents) -> Receip
     try:
         receipt = _validate(Receipt, json.loads(read_text_file(path)), path, contents)
     except (ValueError, InputError) as error:
-        contents.problems.append(Problem(path, "", f"not a receipt ({error}); delete it and verify the record again"))
+        contents.faults.append(Fault(path, "", f"not a receipt ({error}); delete it and verify the record again"))
         return None
     return receipt if receipt and receipt.digest == record.digest else None

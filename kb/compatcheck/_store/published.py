@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime
-import json
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -15,12 +14,11 @@ from compatcheck._record import Entry, Pairing, Receipt, Record, Strict
 from compatcheck._store.audit import linter_over
 from compatcheck._store.build import compile_contents
 from compatcheck._store.codec import adapter, encode
+from compatcheck._store.documents import shape_of
 from compatcheck._store.load import Contents
-from compatcheck._store.read import Index
+from compatcheck._store.read import Index, is_shared
 
 PUBLISHED_PATH = "v1/records.json"
-# What records rely on. The other documents belong with the code that reads them.
-_DOCUMENTS, _FOLDERS = ("aliases", "scraped/releases"), ("subjects", "checkouts")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,8 +33,6 @@ class Published(Strict):
 
 def publish(index: Index) -> str:
     entries = index.entries()
-    documents = {name: index.document(name) for name in _DOCUMENTS}
-    documents |= {f"{folder}/{name}": body for folder in _FOLDERS for name, body in index.documents(folder).items()}
     return encode(
         Published(
             schema_version=1,
@@ -44,7 +40,7 @@ def publish(index: Index) -> str:
             records=tuple(entry for entry in entries if isinstance(entry, Record)),
             pairings=tuple(entry for entry in entries if isinstance(entry, Pairing)),
             receipts=tuple(filter(None, (index.receipt(entry.id) for entry in entries))),
-            documents=documents,
+            documents=index.shared_documents(),
         )
     )
 
@@ -71,17 +67,15 @@ def as_of(published: Published, day: datetime.date) -> Published:
 def install(published: Published, source: str, bundled: Index, target: Path) -> None:
     """Lint everything first, so that the index in use is replaced whole or not at all."""
     entries: list[Entry] = [*published.records, *published.pairings]
-    documents = {
-        name: body
-        for name, body in published.documents.items()
-        if name in _DOCUMENTS or name.partition("/")[0] in _FOLDERS
-    }
+    documents = {name: body for name, body in published.documents.items() if is_shared(name)}
     digests = {record.id: record.digest for record in published.records}
     receipts = {r.record: r for r in published.receipts if digests.get(r.record) == r.digest}
     try:
-        linter = linter_over([json.loads(publish(bundled))["documents"], documents])
+        for name, body in documents.items():
+            adapter(shape_of(name) or dict).validate_python(body)
+        linter = linter_over([bundled.shared_documents(), documents])
         faults = [f"{entry.id}: {place}: {message}" for entry in entries for place, message in linter.faults(entry)]
-    except (InputError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (InputError, ValidationError) as error:
         faults = [f"malformed: {error}"]
     faults += [
         f"{e.id}: 'reproduced' with no receipt" for e in entries if e.evidence == "reproduced" and e.id not in receipts

@@ -12,11 +12,20 @@ from pathlib import Path
 from typing import Any
 
 from compatcheck._aliases import Aliases, Family
+from compatcheck._clause import parse_clause
 from compatcheck._errors import DataError
+from compatcheck._facts import Fact
 from compatcheck._record import Entry, Pairing, Receipt, Record
 from compatcheck._store.cache import connect, intact, open_folder
 from compatcheck._store.codec import adapter
 from compatcheck._store.locate import bundled, updated_index
+
+_SHARED = ("aliases", "scraped/releases", "subjects/", "checkouts/")
+
+
+def is_shared(document: str) -> bool:
+    """True for what records rely on. Any other document belongs with the code that reads it, and cannot be added to."""
+    return document.startswith(_SHARED)
 
 
 class Index:
@@ -37,12 +46,14 @@ class Index:
 
     def entries(self) -> list[Entry]:
         """Every record and pairing, withdrawn ones too, by id."""
-        found = {name: (shape, body) for name, shape, body in self._rows("SELECT id, shape, body FROM entry")}
-        return [_decode(*found[name]) for name in sorted(found)]
+        return _decoded(self._rows("SELECT id, shape, body FROM entry"))
 
     def entry(self, name: str) -> Entry | None:
-        rows = self._rows("SELECT shape, body FROM entry WHERE id = ?", name)
-        return _decode(*rows[-1]) if rows else None
+        return next(iter(self._named([name])), None)
+
+    def _named(self, names: list[str]) -> list[Entry]:
+        query = "SELECT id, shape, body FROM entry WHERE id IN (SELECT value FROM json_each(?))"
+        return _decoded(self._rows(query, json.dumps(names)))
 
     def entries_about(self, subjects: Collection[str], possible: Callable[[list[str]], bool]) -> list[Entry]:
         """The entries that need no log, whose main subject is one of these and whose `when` is `possible`.
@@ -51,8 +62,7 @@ class Index:
         """
         query = "SELECT id, condition FROM entry WHERE main IN (SELECT value FROM json_each(?))"
         conditions = dict(self._rows(query, json.dumps(list(subjects))))
-        wanted = sorted(name for name, condition in conditions.items() if possible(condition.splitlines()))
-        return [entry for entry in map(self.entry, wanted) if entry]
+        return self._named([name for name, condition in conditions.items() if possible(condition.splitlines())])
 
     def mentioned(self, subjects: Collection[str]) -> set[str]:
         """Those of the subjects that some entry speaks of."""
@@ -65,11 +75,12 @@ class Index:
         return adapter(Receipt).validate_json(rows[-1][0]) if entry and entry.evidence == "reproduced" else None
 
     def document(self, name: str) -> dict[str, Any]:
-        """The contents of `data/<name>.toml`, empty if there is none. A user's tables add to the bundled ones."""
+        """The contents of `data/<name>.toml`, empty if there is none. A shared one is merged from every layer."""
         if name in self._documents:
             return self._documents[name]
         merged: dict[str, Any] = self._documents.setdefault(name, {})
-        for (body,) in self._rows("SELECT body FROM document WHERE name = ?", name):
+        bodies = self._rows("SELECT body FROM document WHERE name = ?", name)
+        for (body,) in bodies if is_shared(name) else bodies[:1]:
             for key, value in json.loads(body).items():
                 merged[key] = {**merged[key], **value} if isinstance(merged.get(key), dict) else value
         return merged
@@ -78,6 +89,10 @@ class Index:
         """Every document under `data/<folder>/`, by its path below that folder."""
         names = sorted({name for (name,) in self._rows("SELECT name FROM document WHERE name GLOB ?", f"{folder}/*")})
         return {name.removeprefix(f"{folder}/"): self.document(name) for name in names}
+
+    def shared_documents(self) -> dict[str, dict[str, Any]]:
+        names = sorted({name for (name,) in self._rows("SELECT name FROM document")})
+        return {name: self.document(name) for name in names if is_shared(name)}
 
     @cached_property
     def aliases(self) -> Aliases:
@@ -89,13 +104,29 @@ class Index:
         return Aliases(**{**tables, "families": families})
 
     @cached_property
+    def landmarks(self) -> dict[str, list[str]]:
+        """The names of each project's landmarks, oldest first."""
+        projects = self.documents("checkouts").values()
+        return {project["subject"]: [mark["name"] for mark in project.get("landmarks", ())] for project in projects}
+
+    def rows_about(self, table: str, fact: Fact) -> list[dict[str, Any]]:
+        """The rows of a scraped table whose first clause holds for this fact."""
+        rows = self.document(f"scraped/{table}")["rows"]
+        return [row for row in rows if fact.satisfies(parse_clause(row["when"][0]))]
+
+    @cached_property
     def subjects(self) -> dict[str, str]:
         """Each subject that is no package or checkout, with the words that people use for it."""
         return {name: label for table in self.documents("subjects").values() for name, label in table.items()}
 
 
-def _decode(shape: str, body: str) -> Entry:
-    return adapter(Record).validate_json(body) if shape == "record" else adapter(Pairing).validate_json(body)
+def _decoded(rows: list[tuple[str, str, str]]) -> list[Entry]:
+    """By id. Of two rows with one id, the later counts."""
+    found = {name: (shape, body) for name, shape, body in rows}
+    return [
+        adapter(Record).validate_json(body) if shape == "record" else adapter(Pairing).validate_json(body)
+        for _, (shape, body) in sorted(found.items())
+    ]
 
 
 def _date(layer: sqlite3.Connection) -> datetime.date:

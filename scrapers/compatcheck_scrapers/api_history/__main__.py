@@ -1,21 +1,37 @@
+"""`python -m compatcheck_scrapers.api_history`: refresh `data/api/`."""
+
 from __future__ import annotations
 
-import argparse
 import gc
 import sys
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from compatcheck._errors import CompatcheckError
-from compatcheck._store.locate import bundled, cache_folder
+from compatcheck._store.locate import cache_folder
 from compatcheck_scrapers.api_history import refresh_api_history
 
-parser = argparse.ArgumentParser(description="Rewrite the history of libraries' names under data/api/.")
-parser.add_argument("libraries", nargs="*", help="subjects from data/api-libraries.toml (default: all)")
-parser.add_argument("--data", type=Path, default=bundled() / "data", help="the data folder")
-parser.add_argument("--cache", type=Path, default=cache_folder() / "api", help="where read releases are kept")
-options = parser.parse_args()
-gc.set_threshold(200_000)  # millions of small sets, and no cycles
-try:
-    refresh_api_history(options.data, options.cache, options.libraries, lambda line: print(line, file=sys.stderr))
-except CompatcheckError as error:
-    parser.exit(2, f"{error}\n")
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
+def main(
+    libraries: Annotated[list[str] | None, typer.Argument(metavar="[LIBRARY]...", help="Default: all of them.")] = None,
+    data: Annotated[Path, typer.Option(exists=True, file_okay=False, help="The data folder.")] = Path("data"),
+) -> None:
+    """Rewrite the history of the names of the libraries in api-libraries.toml.
+
+    Exit status: 0 done; 1 some library failed, and kept its last history.
+    """
+    gc.set_threshold(200_000)  # millions of small sets, and no cycles
+    try:
+        refresh_api_history(data, cache_folder() / "api", libraries or (), lambda line: print(line, file=sys.stderr))
+    except CompatcheckError as error:
+        print(error, file=sys.stderr)
+        raise typer.Exit(1) from None
+
+
+if __name__ == "__main__":
+    app()

@@ -18,11 +18,11 @@ from packaging.version import Version
 
 from compatcheck._errors import CompatcheckError
 from compatcheck._lab.tools import execute, find_python
+from compatcheck._releases import PYTHONS
 from compatcheck_scrapers.api_history.reading import Reader
 from compatcheck_scrapers.api_history.surface import Library, Surface, decode, encode
-from compatcheck_scrapers.releases import ReleaseFile, ask_pip, files_in, fits_python
+from compatcheck_scrapers.releases import ReleaseFile, ask_pip, files_in
 
-_MINORS = range(6, 16)
 # Smallest wheels first: those for Linux carry CUDA.
 _PLATFORMS = {
     "any|macosx.*(arm64|universal2)": "aarch64-apple-darwin",
@@ -61,9 +61,9 @@ def surfaces(library: Library, cache: Path, progress: Callable[[str], None]) -> 
 
 def _chosen(library: Library) -> dict[Version, list[ReleaseFile]]:
     if library.subject == "python":
-        return {Version(f"3.{minor}"): [] for minor in _MINORS if find_python(f"3.{minor}")}
+        return {Version(python): [] for python in PYTHONS if find_python(python)}
     files = defaultdict(list)
-    for file in files_in(ask_pip(library.distribution or library.subject)):
+    for file in files_in(ask_pip(library.name)):
         if file.version >= Version(library.since):
             files[file.version].append(file)
     # Within a series, a release with a wheel outranks one without.
@@ -82,17 +82,18 @@ def _install(root: Path, *arguments: str) -> None:
 
 
 def _unpack(library: Library, version: Version, files: list[ReleaseFile], root: Path) -> Path:
-    pin = f"{library.distribution or library.subject}=={version}"
+    pin = f"{library.name}=={version}"
     if library.built_with:
         (root / "constraints.txt").write_text(library.built_with)
         _install(root, "--no-deps", "--build-constraints", str(root / "constraints.txt"), pin)
         return root / "site"
     for pattern, platform in _PLATFORMS.items():
-        for minor in reversed(_MINORS):
+        for python in reversed(PYTHONS):
             for file in files:
                 tags = [tag for tag in file.tags if re.fullmatch(pattern, tag.platform)]
-                if f"3.{minor}.0" in file.pythons and any(tag.interpreter in ("py3", f"cp3{minor}") for tag in tags):
-                    target = ["--python-platform", platform, "--python-version", f"3.{minor}"]
+                interpreters = ("py3", f"cp{python.replace('.', '')}")
+                if f"{python}.0" in file.pythons and any(tag.interpreter in interpreters for tag in tags):
+                    target = ["--python-platform", platform, "--python-version", python]
                     _install(root, "--no-deps", "--no-build", *target, pin)
                     return root / "site"
     raise CompatcheckError("it has no wheel")
@@ -103,16 +104,11 @@ def _run(library: Library, version: Version, files: list[ReleaseFile], root: Pat
         python = str(version)
     else:
         # The oldest Python that takes the release gets dependencies of about its age.
-        fitting = [
-            f"3.{minor}"
-            for minor in _MINORS
-            for file in files
-            if f"3.{minor}.99" in file.pythons and any(fits_python(tag, minor) for tag in file.tags)
-        ]
+        fitting = [python for python in PYTHONS if any(file.installs_on(python) for file in files)]
         if not fitting:
             raise CompatcheckError("it has no wheel")
         python = fitting[0]
-        pins = [f"{library.distribution or library.subject}=={version}"]
+        pins = [f"{library.name}=={version}"]
         pins += [pin for releases, pin in library.beside.items() if version in SpecifierSet(releases)]
         _install(root, "--no-build", "--python-version", f"{python}.99", *pins)
     names = {scope: sorted(names.sure) for scope, names in earlier.items() if scope.startswith("module ")}

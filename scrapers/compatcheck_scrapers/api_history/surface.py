@@ -23,6 +23,11 @@ class Library:
     built_with: str = ""
     beside: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def name(self) -> str:
+        """What to ask the index for."""
+        return self.distribution or self.subject
+
     def series(self, version: Version) -> tuple[int, ...]:
         return (*version.release, 0, 0)[: self.depth]
 

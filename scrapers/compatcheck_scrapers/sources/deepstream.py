@@ -5,11 +5,7 @@ from __future__ import annotations
 import re
 
 from compatcheck_scrapers._tables import blocks
-from compatcheck_scrapers._versions import (
-    Row,
-    Tables,
-    versions,
-)
+from compatcheck_scrapers._versions import Row, Tables, versions
 
 PAGES = ("marcoslucianops/DeepStream-Yolo/master/README.md",)
 

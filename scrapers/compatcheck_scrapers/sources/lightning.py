@@ -5,11 +5,7 @@ from __future__ import annotations
 import re
 
 from compatcheck_scrapers._tables import ScrapeError, columns, rst_tables
-from compatcheck_scrapers._versions import (
-    Tables,
-    after,
-    series,
-)
+from compatcheck_scrapers._versions import Tables, after, series
 
 PAGES = ("Lightning-AI/pytorch-lightning/master/docs/source-pytorch/versioning.rst",)
 

@@ -3,12 +3,7 @@
 from __future__ import annotations
 
 from compatcheck_scrapers._tables import columns, markdown_tables
-from compatcheck_scrapers._versions import (
-    Tables,
-    is_unreleased,
-    series,
-    version,
-)
+from compatcheck_scrapers._versions import Tables, is_unreleased, series, version
 
 PAGES = ("openvinotoolkit/nncf/develop/docs/Installation.md",)
 

@@ -7,17 +7,9 @@ import re
 from packaging.version import Version
 
 from compatcheck_scrapers._tables import ScrapeError, columns, rst_tables
-from compatcheck_scrapers._versions import (
-    Row,
-    Tables,
-    after,
-    minor,
-    series,
-    version,
-)
+from compatcheck_scrapers._versions import Row, Tables, after, minor, series, version
 
 PAGES = ("numba/numba/main/docs/source/user/installing.rst",)
-
 
 _FIRST_WITH_CEILING = Version("0.54")
 

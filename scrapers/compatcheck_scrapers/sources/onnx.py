@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 from compatcheck_scrapers._tables import columns, markdown_tables
-from compatcheck_scrapers._versions import (
-    Tables,
-    series,
-    version,
-)
+from compatcheck_scrapers._versions import Tables, series, version
 
 PAGES = ("onnx/onnx/main/docs/Versioning.md",)
 

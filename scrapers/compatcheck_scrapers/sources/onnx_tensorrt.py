@@ -5,11 +5,7 @@ from __future__ import annotations
 import re
 
 from compatcheck_scrapers._tables import ScrapeError
-from compatcheck_scrapers._versions import (
-    Row,
-    Tables,
-    series,
-)
+from compatcheck_scrapers._versions import Row, Tables, series
 
 PAGES = (
     "onnx/onnx-tensorrt/8.6-GA/docs/operators.md",

@@ -3,12 +3,7 @@
 from __future__ import annotations
 
 from compatcheck_scrapers._tables import columns, markdown_tables
-from compatcheck_scrapers._versions import (
-    Row,
-    Tables,
-    first_to_reach,
-    versions,
-)
+from compatcheck_scrapers._versions import Row, Tables, first_to_reach, versions
 
 PAGES = ("microsoft/onnxruntime/gh-pages/docs/reference/compatibility.md",)
 

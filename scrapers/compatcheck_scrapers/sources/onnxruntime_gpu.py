@@ -7,13 +7,7 @@ import re
 from packaging.version import Version
 
 from compatcheck_scrapers._tables import columns, markdown_tables
-from compatcheck_scrapers._versions import (
-    Row,
-    Tables,
-    is_unreleased,
-    span,
-    version,
-)
+from compatcheck_scrapers._versions import Row, Tables, is_unreleased, span, version
 
 PAGES = (
     "microsoft/onnxruntime/gh-pages/docs/execution-providers/CUDA-ExecutionProvider.md",

@@ -5,19 +5,13 @@ from __future__ import annotations
 import re
 
 from compatcheck_scrapers._tables import ScrapeError, markdown_tables
-from compatcheck_scrapers._versions import (
-    Row,
-    Tables,
-    is_unreleased,
-    version,
-)
+from compatcheck_scrapers._versions import Row, Tables, is_unreleased, version
 
 PAGES = (
     "open-mmlab/mmdetection/main/docs/en/notes/faq.md",
     "open-mmlab/mmsegmentation/main/docs/en/notes/faq.md",
     "open-mmlab/mmpose/main/docs/en/faq.md",
 )
-
 
 _BOUND = r"[<>=]=? ?\d[\w.]*"
 

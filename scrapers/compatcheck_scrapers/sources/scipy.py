@@ -3,10 +3,7 @@
 from __future__ import annotations
 
 from compatcheck_scrapers._tables import columns, rst_tables
-from compatcheck_scrapers._versions import (
-    Tables,
-    series,
-)
+from compatcheck_scrapers._versions import Tables, series
 
 PAGES = ("scipy/scipy/main/doc/source/dev/toolchain.rst",)
 

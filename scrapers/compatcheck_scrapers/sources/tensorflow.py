@@ -5,14 +5,7 @@ from __future__ import annotations
 from packaging.version import Version
 
 from compatcheck_scrapers._tables import columns, markdown_tables
-from compatcheck_scrapers._versions import (
-    Row,
-    Tables,
-    minor,
-    python_span,
-    series,
-    version,
-)
+from compatcheck_scrapers._versions import Row, Tables, minor, python_span, series, version
 
 PAGES = ("tensorflow/docs/master/site/en/install/source.md",)
 

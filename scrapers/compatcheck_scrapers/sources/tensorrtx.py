@@ -5,10 +5,7 @@ from __future__ import annotations
 import re
 
 from compatcheck_scrapers._tables import blocks
-from compatcheck_scrapers._versions import (
-    Tables,
-    series,
-)
+from compatcheck_scrapers._versions import Tables, series
 
 PAGES = ("wang-xinyu/tensorrtx/master/yolov5/README.md",)
 

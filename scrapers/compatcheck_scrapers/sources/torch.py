@@ -5,13 +5,7 @@ from __future__ import annotations
 import re
 
 from compatcheck_scrapers._tables import ScrapeError, columns, markdown_tables
-from compatcheck_scrapers._versions import (
-    Row,
-    Tables,
-    python_span,
-    series,
-    versions,
-)
+from compatcheck_scrapers._versions import Row, Tables, python_span, series, versions
 
 PAGES = ("pytorch/pytorch/main/RELEASE.md",)
 

@@ -5,11 +5,7 @@ from __future__ import annotations
 import re
 
 from compatcheck_scrapers._tables import blocks
-from compatcheck_scrapers._versions import (
-    Row,
-    Tables,
-    version,
-)
+from compatcheck_scrapers._versions import Row, Tables, version
 
 PAGES = ("pytorch/pytorch.github.io/site/_get_started/previous-versions.md",)
 

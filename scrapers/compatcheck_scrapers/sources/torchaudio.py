@@ -3,11 +3,7 @@
 from __future__ import annotations
 
 from compatcheck_scrapers._tables import columns, rst_tables
-from compatcheck_scrapers._versions import (
-    Tables,
-    is_unreleased,
-    series,
-)
+from compatcheck_scrapers._versions import Tables, is_unreleased, series
 
 PAGES = ("pytorch/audio/main/docs/source/installation.rst",)
 

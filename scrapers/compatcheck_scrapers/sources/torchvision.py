@@ -3,15 +3,7 @@
 from __future__ import annotations
 
 from compatcheck_scrapers._tables import columns, markdown_tables
-from compatcheck_scrapers._versions import (
-    Row,
-    Tables,
-    floor_or_series,
-    is_unreleased,
-    minor,
-    series,
-    versions,
-)
+from compatcheck_scrapers._versions import Row, Tables, floor_or_series, is_unreleased, minor, series, versions
 
 PAGES = ("pytorch/vision/main/README.md",)
 

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from packaging.requirements import InvalidRequirement, Requirement
 
+from compatcheck._clause import normalize
 from compatcheck._errors import InputError
 from compatcheck._facts import Fact
 from compatcheck._inputs.lockfiles.source import Source
@@ -18,6 +19,7 @@ from compatcheck._inputs.lockfiles.target import Target
 _MAX_INCLUDE_DEPTH = 50
 _OPTION = re.compile(r"(-[a-z]|--[a-z-]+)[= \t]*(.*)")
 _LOCATION = re.compile(r"[a-z+]+://|git\+|file:|[.~/\\]|[A-Za-z]:[/\\]|[\w.-]+[/\\]\S*$|\S+\.(whl|tar\.gz|zip)\b")
+_MARKER_START = re.compile(r";\s*(?=[(\"']|\w+\s*(?:[<>=!~]=|[<>]|in |not ))")
 _ARCHIVE = re.compile(r"([\w.-]+?)-(\d[\w.+!]*?)(?:-[^/]+\.whl|\.tar\.gz|\.zip)")
 _TORCH_INDEX = re.compile(r"/whl/(?:nightly/|test/)?(?:cu(\d+)(\d)|cpu|rocm|xpu)|/whl/torch_stable")
 
@@ -131,16 +133,14 @@ class Requirements:
             applies = self._target.applies(requirement.marker)
             return Fact.within(requirement.name, str(requirement.specifier)) if applies else None
         name = None if _LOCATION.match(text) else Requirement(named).name
-        location, marker = [*re.split(r";\s*(?=[(\"']|\w+\s*(?:[<>=!~]=|[<>]|in |not ))", rest if name else text), ""][
-            :2
-        ]
+        location, marker, *_ = [*_MARKER_START.split(rest if name else text), ""]
         if not self._target.applies(marker):
             return None
         # Conda leaves `name @ file:///...` in a freeze, with a timestamp where a version would be.
         archive = _ARCHIVE.fullmatch(re.split(r"[/\\]", re.split(r"[#?]", unquote(location).strip())[0])[-1])
         egg = re.search(r"[#&]egg=([\w.-]+)", location)
         if name := name or (archive and archive[1]) or (egg and egg[1]):
-            same = archive and Fact.unknown(archive[1]).subject == Fact.unknown(name).subject
+            same = archive and normalize(archive[1]) == normalize(name)
             return Fact.exact(name, archive[2] if archive and same else "")
         self.notes.append(f"Skipped {place}, which does not name its package.")
         return None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from compatcheck._facts import Facts
 from compatcheck._inputs.log import Log, log_of
-from compatcheck._inputs.text.checkouts import checkout_facts
+from compatcheck._inputs.text.checkouts import stated_checkouts
 from compatcheck._inputs.text.gpus import gpu_statements
 from compatcheck._inputs.text.listings import listed_statements
 from compatcheck._inputs.text.prose import prose_statements
@@ -28,5 +28,5 @@ def facts_in(log: Log, index: Index) -> Facts:
         *gpu_statements(said, index.document("gpus")),
         *traced_statements(log.tracebacks, index.aliases),
     ]
-    checkouts = checkout_facts(said, index.documents("checkouts").values(), index.document("text")["banners"])
+    checkouts = stated_checkouts(said, index.documents("checkouts").values(), index.document("text")["banners"])
     return Facts(log.source).updated([*settled(statements, index.aliases), *checkouts])

@@ -7,21 +7,21 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from compatcheck._facts import Fact, any_of
+from compatcheck._inputs.checkout import is_tag
 
 _HASH = re.compile(r"\b[0-9a-f]{7,40}\b", re.ASCII)
 
 Landmarks = Sequence[Mapping[str, Any]]
 
 
-def checkout_facts(text: str, projects: Iterable[Mapping[str, Any]], banners: Mapping[str, str]) -> Iterator[Fact]:
+def stated_checkouts(text: str, projects: Iterable[Mapping[str, Any]], banners: Mapping[str, str]) -> Iterator[Fact]:
     """Of several places that a text gives for one project, only what they have in common is known."""
     hashes = set(_HASH.findall(text))
     for project in projects:
-        subject, landmarks = project["subject"], project["landmarks"]
+        subject, landmarks = project["subject"], project.get("landmarks", [])
         matches = re.finditer(banners[subject], text, re.ASCII) if subject in banners else ()
-        places = [
-            _banner(subject, landmarks, **dict(groups)) for groups in {(*m.groupdict("").items(),): 0 for m in matches}
-        ]
+        distinct = {match[0]: match.groupdict("") for match in matches}
+        places = [_banner(subject, landmarks, **groups) for groups in distinct.values()]
         places += [
             _between(subject, mark["name"], landmarks[: number + 1], landmarks[number + 1 :])
             for number, mark in enumerate(landmarks)
@@ -47,11 +47,10 @@ def _banner(subject: str, landmarks: Landmarks, tag: str = "", ahead: str = "", 
     if position is None:
         return None
     later = list(landmarks[position:])
-    while ahead != "0" and later and later[0]["commit"].startswith(later[0]["name"]):
+    while ahead != "0" and later and not is_tag(later[0]):
         del later[0]
     return _between(subject, f"{tag}-{ahead}" if ahead else tag, landmarks[:position], later)
 
 
 def _between(subject: str, text: str, reached: Landmarks, not_reached: Landmarks) -> Fact:
-    before, after = (frozenset(mark["name"] for mark in marks) for marks in (reached, not_reached))
-    return Fact(subject, text, reached=before, not_reached=after)
+    return Fact.placed(subject, text, (mark["name"] for mark in reached), (mark["name"] for mark in not_reached))

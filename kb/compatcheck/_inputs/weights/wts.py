@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from compatcheck._errors import InputError
 from compatcheck._inputs.weights.outline import Outline
-from compatcheck._text import encoding_of
+from compatcheck._text import text_pieces
 
 MAX_TENSORS = 100_000
 _PIECE, _KEPT = 2**18, 1024
@@ -39,27 +38,23 @@ def read_wts(path: Path) -> Outline:
 
 def _lines(path: Path) -> Iterator[tuple[int, str, int]]:
     """The number, beginning and length of each line that is not blank. A line can be far too long to hold."""
-    number, start, length = 1, b"", 0
-    for piece in chain(_pieces(path), [b"\n"]):
+    number, start, length = 1, "", 0
+    for piece in chain(_pieces(path), ["\n"]):
         position = 0
         while position < len(piece):
-            found = piece.find(b"\n", position)
+            found = piece.find("\n", position)
             end = len(piece) if found < 0 else found
             start += piece[position : min(end, position + _KEPT - len(start))]
             length += end - position
             position = end + 1
             if found >= 0:
-                if (text := start.decode("utf-8-sig", "replace")).strip():
-                    yield number, text, length
-                number, start, length = number + 1, b"", 0
+                if start.strip():
+                    yield number, start, length
+                number, start, length = number + 1, "", 0
                 if number > 2 * MAX_TENSORS:
                     raise InputError(f"{path}: more lines than the limit of {MAX_TENSORS:,} tensors allows")
 
 
-def _pieces(path: Path) -> Iterator[bytes]:
-    """The file in UTF-8. One that is so already is not decoded, which would take longer than reading it."""
+def _pieces(path: Path) -> Iterator[str]:
     with path.open("rb") as file:
-        pieces = iter(lambda: file.read(_PIECE), b"")
-        if encoding_of(file.peek(2)) == "utf-16":
-            pieces = (text.encode() for text in codecs.iterdecode(pieces, "utf-16", "replace"))
-        yield from pieces
+        yield from text_pieces(file, _PIECE)

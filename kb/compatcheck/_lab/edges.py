@@ -21,7 +21,7 @@ _UNJUDGED = 8
 
 
 @dataclass
-class Outline:
+class EdgeSearch:
     """`setup` fails and pins the `victim`; it passes once the `culprit` is as in `good`.
 
     The `held` pins keep other failures out of the way, and are dropped for a later release that does without them.
