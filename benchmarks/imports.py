@@ -44,7 +44,7 @@ def check(folder: Path, python: str) -> dict[str, Any] | None:
             return None
         if uv("pip", "install", "--python", venv, "--no-deps", "-r", folder / "freeze.txt")[0]:
             return None
-        command = [sys.executable, "-m", "compatcheck", "env", "--imports", "--import-seconds", "900", "--no-lock"]
+        command = [sys.executable, "-m", "compatcheck", "env", "--imports", "--import-timeout", "900", "--no-lock"]
         command += ["--format", "json", "--python", venv]
         done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "COMPATCHECK_RECORDS": "off"})
     if done.returncode == 2 or not done.stdout:

@@ -229,6 +229,12 @@ def test_given_versions_settle_a_lead_and_override_the_text(cli, data, tmp_path,
         assert cli("diagnose", "run.log", "--data", data, "--format", "json", *options).ids == ["clockwork/slips"]
 
 
+def test_an_exception_is_known_by_its_module_whatever_its_name(cli):
+    error = "gearlib.teeth.Stripped: 3 of 12 are left"
+    log = f'Traceback (most recent call last):\n  File "run.py", line 1, in <module>\n    turn()\n{error}\n'
+    assert error in cli("diagnose", "--format", "json", stdin=log).json["notes"][0]
+
+
 def test_an_unknown_error_is_called_unknown(cli):
     result = cli("diagnose", "-", stdin=traceback("main.py", error="KeyError: 'sprocket'"))
     assert result.status == 0

@@ -94,7 +94,7 @@ def test_a_missing_gpu_is_a_note_and_a_hang_is_undecided(python, check):
     assert report["verdict"] == "no-known-issues"
     assert any("libcuda.so.1" in note for note in report["notes"])
     package(python, "slow", "import time\ntime.sleep(600)")
-    report = check("--import-seconds", "1").json
+    report = check("--import-timeout", "1").json
     assert (report["verdict"], report["findings"]) == ("undecided", [])
 
 

@@ -97,6 +97,36 @@ def test_a_record_in_format_1_opens_whole(cli):
     assert cli("lint", "--data", RELEASED).status == 0
 
 
+def test_the_rest_of_a_user_s_folder_opens(cli, tmp_path):
+    """Its packages are made up, and so is the receipt, whose digest every release must go on accepting."""
+    assert cli("lint", "--data", RELEASED).out == "3 records (1 reproduced), 1 pairings, 0 faults\n"
+    (tmp_path / "requirements.txt").write_text("delta-gpu==1.0\nbeta==3.0\ngamma==1.0")
+    findings = cli("lock", "--data", RELEASED, "--format", "json").json["findings"]
+    assert [(each["id"], each["severity"], each["evidence"]) for each in findings] == [
+        ("team/proved", "broken", "reproduced"),
+        ("pairings/team", "at-risk", "reported"),
+    ]
+    (tmp_path / "head.py").write_text("class AcmeHead: ...")
+    assert "git:acme/detector" in cli("inspect", ".", "--data", RELEASED, "--format", "json").json["facts"]["other"]
+
+
+def keys_in(value, place=""):
+    """Every key, by its place. Those of the tables that go by package name are data."""
+    if isinstance(value, list):
+        return {key for item in value for key in keys_in(item, place)}
+    if not isinstance(value, dict) or place.endswith(("versions", "companions", "ruled_out")):
+        return set()
+    places = {f"{place}.{key}".lstrip("."): item for key, item in value.items()}
+    return {*places, *(key for inner, item in places.items() for key in keys_in(item, inner))}
+
+
+@pytest.mark.parametrize("command", json.loads((RELEASED / "keys.json").read_text()))
+def test_the_other_json_keeps_its_keys(cli, command):
+    printed = cli(*command.split(), "--data", RELEASED, "--format", "json").json
+    assert printed["schema_version"] == 1
+    assert set(json.loads((RELEASED / "keys.json").read_text())[command].split()) <= keys_in(printed)
+
+
 def test_generated_docs_are_current():
     for path, text in runpy.run_path(ROOT / ".ci/generate.py")["generated"]().items():
         assert path.read_text(encoding="utf-8") == text, "run .ci/generate.py"

@@ -52,7 +52,7 @@ def answer(
 
 @command.command()
 def replay(
-    repository: Annotated[str, typer.Argument(metavar="OWNER/REPO")],
+    repository: Annotated[str, typer.Argument(metavar="OWNER/REPO", help="The repository on GitHub.")],
     last: Annotated[int, typer.Option(min=1, metavar="N", help="How many issues to read, newest first.")] = 200,
     ask: Ask = False,
     timeout: Timeout = 30,

@@ -11,7 +11,8 @@ from compatcheck._errors import InputError
 
 def command(
     file: Annotated[
-        Path | None, typer.Argument(help="A requirements file or lockfile. Default: the active environment.")
+        Path | None,
+        typer.Argument(metavar="FILE", help="A requirements file or lockfile. Default: the active environment."),
     ] = None,
     python: Python = None,
     python_version: PythonVersion = None,

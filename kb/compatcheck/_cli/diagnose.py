@@ -11,7 +11,8 @@ from compatcheck._cli.options import Assume, Data, FailOn, Format, Ignore, Keep,
 
 def command(
     file: Annotated[
-        str, typer.Argument(help="A log, a bug report or a GitHub issue's address. Default, or -: standard input.")
+        str,
+        typer.Argument(metavar="FILE", help="A log, a bug report, a GitHub issue's address, or - for standard input."),
     ] = "-",
     python: Python = None,
     lock: Lock = None,

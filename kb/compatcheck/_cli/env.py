@@ -18,7 +18,9 @@ def command(
     imports: Annotated[
         bool, typer.Option("--imports", help="Also import the packages, in child processes. Runs their code.")
     ] = False,
-    import_seconds: Annotated[int, typer.Option(min=1, help="With --imports, the time allowed for a package.")] = 180,
+    import_timeout: Annotated[
+        int, typer.Option(min=1, metavar="SECONDS", help="With --imports, the time allowed for a package.")
+    ] = 180,
     verify_plan: Annotated[
         bool, typer.Option("--verify-plan", help="Try the plan in a dry run of the installer. Uses the network.")
     ] = False,
@@ -44,7 +46,7 @@ def command(
         from compatcheck._cli.console import progress
         from compatcheck._imports import check_imports
 
-        report = check_imports(report, run.index, progress, import_seconds)
+        report = check_imports(report, run.index, progress, import_timeout)
     if path := lock or (None if no_lock else find_lockfile()):
         from compatcheck._drift import beside_lock
         from compatcheck._inputs.lockfiles import Selection, read_lockfile

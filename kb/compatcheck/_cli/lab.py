@@ -105,10 +105,14 @@ def try_(script: Script, pins: Pins = None, python_version: PythonVersion = "3.1
 
 @command.command()
 def bisect(
-    clause: Annotated[str, typer.Argument(help="The releases to search, such as 'numpy >=1.24,<2.3'.")],
+    clause: Annotated[
+        str, typer.Argument(metavar="CLAUSE", help="The releases to search, such as 'numpy >=1.24,<2.3'.")
+    ],
     script: Script,
     pins: Pins = None,
-    signature: Annotated[str | None, typer.Option(help="Count only a failure that prints this.")] = None,
+    signature: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Count only a failure that prints this.")
+    ] = None,
     python_version: PythonVersion = "3.11",
     as_of: AsOf = None,
 ) -> None:

@@ -20,7 +20,9 @@ from compatcheck._cli.options import (
 
 
 def command(
-    file: Annotated[Path | None, typer.Argument(help="The file, or its folder. Default: the project's.")] = None,
+    file: Annotated[
+        Path | None, typer.Argument(metavar="FILE", help="The file, or its folder. Default: the project's.")
+    ] = None,
     python_version: PythonVersion = None,
     platform: Platform = None,
     extra: Extra = None,

@@ -12,7 +12,9 @@ def command(
     address: Annotated[
         str | None,
         typer.Argument(
-            envvar="COMPATCHECK_UPDATE_URL", help="A compatcheck site, or a saved copy of its records.json."
+            metavar="ADDRESS",
+            envvar="COMPATCHECK_UPDATE_URL",
+            help="A compatcheck site, or a saved copy of its records.json.",
         ),
     ] = None,
     sha256: Annotated[str | None, typer.Option(metavar="DIGEST", help="Accept only the file with this digest.")] = None,

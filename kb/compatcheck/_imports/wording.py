@@ -43,6 +43,6 @@ def unfinished(name: str, failure: Failure) -> Finding:
         stage="import",
         subjects=(name,),
         matched=f"`{failure.statement}` {failure.error}",
-        fixes=(Fix(advice="Run it by hand, or allow more time with --import-seconds."),),
+        fixes=(Fix(advice="Run it by hand, or allow more time with --import-timeout."),),
         evidence="confirmed",
     )
