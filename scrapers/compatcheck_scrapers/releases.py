@@ -20,11 +20,13 @@ from packaging.tags import Tag
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
+from compatcheck._aliases import Aliases
 from compatcheck._clause import is_package
 from compatcheck._errors import CompatcheckError
 from compatcheck._lab.tools import NO_RELEASE, pip, write_whole
 from compatcheck._record import subjects_of
 from compatcheck._releases import PYTHONS
+from compatcheck._store.codec import adapter
 from compatcheck._store.load import load_folder
 
 _LINK = re.compile(
@@ -51,15 +53,15 @@ def refresh_releases(data: Path) -> list[str]:
     """Rewrite `scraped/releases.toml` for every package that the data names, and list what is new in Markdown."""
     path = data / "scraped" / "releases.toml"
     table = tomllib.loads(path.read_text(encoding="utf-8")) if path.is_file() else {"packages": {}, "pythons": {}}
-    news = []
-    for name in _named_packages(data):
+    named, news = _named_packages(data), []
+    for name in named:
         if files := list(files_in(ask_pip(name))):
             before = table["packages"].get(name, "").split()
             versions = list(map(str, sorted({file.version for file in files})))
             table["packages"][name], table["pythons"][name] = " ".join(versions), _spans(files)
             if new := [version for version in versions if version not in before]:
                 news.append(f"- `{name}`: {', '.join(new) if before else 'newly listed'}")
-    tables = {key: dict(sorted(table[key].items())) for key in ("packages", "pythons")}
+    tables = {key: {name: table[key][name] for name in named if name in table[key]} for key in ("packages", "pythons")}
     heading = "# Generated from pip. `pythons` gives the first and last release that each Python installs on Linux.\n"
     write_whole(path, heading + tomli_w.dumps({"date": datetime.date.today(), **tables}))
     return news and ["### New releases", *news]
@@ -68,10 +70,10 @@ def refresh_releases(data: Path) -> list[str]:
 def _named_packages(data: Path) -> list[str]:
     """Every package of a condition or a fix. A family is listed under its usual member."""
     contents = load_folder(data)
-    families = contents.documents.get("aliases", {}).get("families", {})
+    aliases = adapter(Aliases).validate_python(contents.documents.get("aliases", {}))
     subjects = {subject for entry in contents.entries for subject in subjects_of(entry)}
     subjects |= {clause.subject for entry in contents.entries for fix in entry.fixes for clause in fix.clauses}
-    return sorted({families[name]["members"][0] if name in families else name for name in subjects if is_package(name)})
+    return sorted({aliases.members(aliases.subject(name))[0] for name in subjects if is_package(name)})
 
 
 def ask_pip(name: str) -> str:
