@@ -14,9 +14,7 @@ from compatcheck_scrapers.api_history.surface import Library, Names, Surface
 
 _FILE = re.compile(r"(\w+)(?:\.(pyi?)|(?:\.[\w-]+)?\.(?:so|pyd))")
 # Only that these exist is kept.
-_UNREAD = re.compile(
-    r"/(_vendor|_distutils|testing/_internal|backend/test|benchmarks?)/|_test\.py$|/(test|convert)_\w+\.py$"
-)
+_UNREAD = re.compile(r"/(_vendor|_distutils|testing/_internal|backend/test|benchmarks?)/|_test\.py$|/test_\w+\.py$")
 
 
 class Reader:
