@@ -90,6 +90,6 @@ def test_goes_through_the_proxy_that_the_environment_names(cli, offer, monkeypat
         monkeypatch.delenv(variable, raising=False)
     with upstream.serving(lambda address: asked.append(address) or body) as proxy:
         monkeypatch.setenv("http_proxy", proxy)
-        assert (cli("update", site).status, asked) == (0, [f"{site}/v1/records.json"])
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        assert (cli("update", site).status, len(asked)) == (0, 1)
+        assert cli("update", "http://records.example.org").status == 0
+        assert cli("update", site).status == 0
+    assert asked == ["http://records.example.org/v1/records.json"]

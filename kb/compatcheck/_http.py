@@ -11,11 +11,12 @@ from compatcheck._errors import CompatcheckError
 
 DOWNLOAD_RETRY = Retry(total=3, backoff_factor=0.5, max_backoff_wait=30)
 DOWNLOAD_SECONDS = 60.0
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 def client_for(url: httpx.URL, retry: Retry, timeout: float) -> httpx.Client:
     """httpx disregards HTTPS_PROXY and NO_PROXY once it is given a transport, as retrying requires."""
-    proxy = None if proxy_bypass(url.host) else getproxies().get(url.scheme)
+    proxy = None if url.host in _THIS_MACHINE or proxy_bypass(url.host) else getproxies().get(url.scheme)
     try:
         transport = httpx.HTTPTransport(proxy=proxy if not proxy or "://" in proxy else f"http://{proxy}")
     except (ValueError, ImportError, httpx.InvalidURL):

@@ -43,6 +43,10 @@ class Obstacle:
 Check = Callable[[Evaluator, Changes], Obstacle | None]
 
 
+def _moved_by(fixes: Sequence[Fix]) -> list[str]:
+    return [clause.subject for fix in fixes for clause in fix.clauses]
+
+
 class Obstacles:
     """Knows which checks each package bears on, so that a change repeats only those."""
 
@@ -63,8 +67,8 @@ class Obstacles:
         shown = {obstacle.id for obstacle in outcomes.values() if obstacle}
         if seen := [finding for finding in findings if finding.id not in shown]:
             for finding in seen:
-                fixed_by = [clause.subject for fix in finding.fixes for clause in fix.clauses]
-                self._add(f"seen {finding.id}", [*finding.subjects, *fixed_by], partial(self._seen, finding))
+                subjects = [*finding.subjects, *_moved_by(finding.fixes)]
+                self._add(f"seen {finding.id}", subjects, partial(self._seen, finding))
             outcomes = self.after({}, self._checks)
         self.at_start = {key: obstacle for key, obstacle in outcomes.items() if obstacle}
         self._found = set(self.at_start)
@@ -96,7 +100,7 @@ class Obstacles:
         self._watched |= new
         for entry in self._index.entries_about(new, lambda _: True) if new else ():
             if not entry.is_only_a_note:
-                self._add(entry.id, subjects_of(entry), partial(self._recorded, entry))
+                self._add(entry.id, [*subjects_of(entry), *_moved_by(entry.fixes)], partial(self._recorded, entry))
 
     def _recorded(self, entry: Entry, evaluator: Evaluator, changes: Changes) -> Obstacle | None:
         """A record that was found stays an obstacle until it is false; any other becomes one only when it is true."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import datetime
 import re
 from dataclasses import dataclass, field
-from typing import Annotated, Any
+from typing import Annotated
 
 from packaging.version import Version
 from pydantic import AfterValidator
@@ -72,7 +72,11 @@ class _Releases(Strict):
 class _Scraped:
     """A pairing takes in its rows as it is loaded."""
 
-    rows: tuple[dict[str, Any], ...]
+    rows: tuple[dict[str, str | tuple[str, ...]], ...]
+
+    def __post_init__(self) -> None:
+        if not all(isinstance(row.get("when"), tuple) and row["when"] for row in self.rows):
+            raise ValueError("each row needs a list of clauses under `when`")
 
 
 _SHAPES: dict[str, type] = {

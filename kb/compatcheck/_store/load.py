@@ -150,7 +150,7 @@ def _with_scraped_rows(table: dict[str, Any], scraped: dict[str, Any]) -> dict[s
     """A curated row replaces the scraped row with the same `when`, so corrections survive a new scrape."""
     curated = table.get("rows", [])
     corrected = [row.get("when") for row in curated]
-    return {**table, "rows": [row for row in scraped["rows"] if row.get("when") not in corrected] + curated}
+    return {**table, "rows": [row for row in scraped["rows"] if row["when"] not in corrected] + curated}
 
 
 def _clause_texts(value: object, place: str = "") -> Iterator[tuple[str, str]]:
