@@ -169,6 +169,7 @@ def test_a_receipt_holds_both_sides_of_every_edge(lab, cli, data):
     ("right", "wrong", "reason"),
     [
         ("tool >=1.1,<2", "tool >=1.2,<2", "tool==1.1 base==2.0 should pass"),
+        ("tool >=1.1,<2", "tool <2", "an earlier tool: "),
         ("tool >=1.1,<2", "tool >=1.1,<3", "tool==2.0 base==2.0 should fail"),
         ("name 'old'", "name 'other'", "should fail with the signature"),
         ('require = ["base <2"]', 'require = ["base >=2.1"]', "the fix base >=2.1"),

@@ -15,7 +15,7 @@ from typing import Literal
 from packaging.version import Version
 
 from compatcheck._aliases import Aliases
-from compatcheck._clause import FAR_FUTURE, Clause
+from compatcheck._clause import FAR_FUTURE, Clause, is_package
 from compatcheck._evaluate import Evaluator
 from compatcheck._lab.bench import Trial, run_trial
 from compatcheck._lab.tools import find_python, releases, write_whole
@@ -32,6 +32,7 @@ Expected = Literal["fails", "passes"]
 _OWN_PYTHON = re.compile(r"(?<![\w/])/(?!lab/)[^\s()']*(?=/lib/python3)")
 # Asked for releases when the reproducer's own Python has none on the far side of an edge.
 _OTHER_PYTHONS = ("3.8", "3.10", "3.12")
+_OLD_SAMPLES = 4
 
 
 @dataclass
@@ -72,6 +73,8 @@ class Verification:
         for clause in self.record.clauses:
             if ":" not in clause.subject and clause.boundaries:
                 self._check_edges(clause)
+        if self.record.when and is_package(self.record.clauses[0].subject):
+            self._check_old_end(self.record.clauses[0])
         for fix in self.record.fixes:
             if fix.require and not any(":" in clause.subject for clause in fix.clauses):
                 self._check_fix(fix.clauses)
@@ -156,8 +159,19 @@ class Verification:
         newest = next((v for v in reversed(versions) if name != "python" or find_python(str(v))), None)
         if newest and newest in clause.versions and versions[-1] in clause.versions:
             seen = self._variant([f"{name}=={newest}"])
-            if seen.outcome and self._evaluator(seen).judge(self.record).truth:
+            unrun = seen.trial.outcome not in ("passes", "fails") and clause == self.record.clauses[0]
+            if unrun or (seen.outcome and self._evaluator(seen).judge(self.record).truth):
                 self._expect(seen, "fails", f"the newest {name}")
+
+    def _check_old_end(self, clause: Clause) -> None:
+        """A package worked before it came to use what is gone. So none of a few of its earlier releases may pass."""
+        name = self._distribution(clause.subject)
+        versions = releases(name, self.observations[0].trial.python)
+        inside = list(itertools.takewhile(clause.versions.contains, versions))
+        for version in sorted({inside[len(inside) * n // _OLD_SAMPLES] for n in range(_OLD_SAMPLES) if inside}):
+            seen = self._variant([f"{name}=={version}"])
+            if seen.outcome and self._evaluator(seen).judge(self.record).truth:
+                self._expect(seen, "fails", f"an earlier {name}")
 
     def _version(self, seen: _Observation, subject: str) -> Version | None:
         pinned = Evaluator(pinned_facts(seen.pins.values()), self.aliases).fact(subject).version
