@@ -302,7 +302,7 @@ def test_bisect_prints_the_clause(lab):
     options = ["--python-version", PYTHON, "-c", "import tool"]
     assert lab("bisect", "base", "tool==1.2", *options).out == "base >=2.0\n"
     assert lab("bisect", "tool >=1.1", "base==2.0", *options).out == "tool <2.0\n"
-    assert "both pass" in lab("bisect", "tool", "base==2.0", *options).err
+    assert "both lack the failure" in lab("bisect", "tool", "base==2.0", *options).err
 
 
 RELEASES = st.builds(lambda *parts: Version("1.{}.{}".format(*parts)), st.integers(0, 9), st.integers(0, 3))

@@ -54,7 +54,7 @@ def bisect(versions: Sequence[Version], fails: Callable[[Version], Truth], hints
 
     first, last = end(0), end(-1)
     if first == last:
-        raise NoBoundary(f"{left[0]} and {left[-1]} both {'fail' if first else 'pass'}; widen the range")
+        raise NoBoundary(f"{left[0]} and {left[-1]} both {'show' if first else 'lack'} the failure; widen the range")
     while len(left) > 2:
         middle = _likeliest_edge(left, hints)
         answer = fails(left[middle])
