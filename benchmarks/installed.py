@@ -1,4 +1,4 @@
-"""Installs the corpus's environments for real, and asks each kind of check whether it finds fault.
+"""Installs the corpus's environments for real, asks each kind of check whether it finds fault, then tries the plan.
 
 Arguments are packages whose environments to leave out, such as `torch`. Needs a package index and each case's Python.
 """
@@ -35,8 +35,18 @@ def fails(*command, folder=None):
     return subprocess.run(command, capture_output=True, cwd=folder, env=os.environ | OFFLINE).returncode != 0
 
 
-def complaints(case, pins, folder):
-    """Whether each check finds fault. In a broken case compatcheck must name both sides."""
+def repairs(plan, case, python, folder):
+    """Whether the case's script fails, and passes once the plan is applied."""
+    probe = (python, "-c", case["probe"])
+    if not plan or not fails(*probe, folder=folder):
+        return False
+    steps = {"uninstall": plan.remove, "install": plan.install}
+    refused = any(fails(UV, "pip", verb, "--python", python, *names) for verb, names in steps.items() if names)
+    return not refused and not fails(*probe, folder=folder)
+
+
+def results(case, pins, folder):
+    """Whether each check finds fault, and the plan works. In a broken case compatcheck must name both sides."""
     python = Path(folder, "bin/python")
     asked = {re.split("[=<>[]", word)[0].lower() for step in case["install"] for word in step}
     report = compatcheck.check(compatcheck.read_environment(python))
@@ -46,6 +56,7 @@ def complaints(case, pins, folder):
         "importing the packages": fails(python, "-c", IMPORT_ALL, *sorted(asked & pins.keys()), folder=folder),
         "compatcheck env, any finding": is_caught(report, case) if case["outcome"] == "broken" else report.findings,
         "compatcheck env, `broken`": report.verdict == "broken",
+        "its plan repairs it": case["outcome"] == "broken" and repairs(report.plan, case, python, folder),
     }
 
 
@@ -60,7 +71,7 @@ for case in cases("environments"):
         ):
             print(f"{case['folder'].name}: could not be built", flush=True)
             continue
-        checks = [name for name, complains in complaints(case, pins, folder).items() if complains]
+        checks = [name for name, holds in results(case, pins, folder).items() if holds]
     built[case["outcome"]] += 1
     found.update((name, case["outcome"]) for name in checks)
     print(f"{case['folder'].name} ({case['outcome']}): {'; '.join(checks)}", flush=True)
