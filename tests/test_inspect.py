@@ -129,6 +129,11 @@ def test_old_checkout_in_a_new_environment(inspect, make_environment):
     assert found == {"yolov5/numpy-int", "yolov5/loss-clamp", "yolov5/weights-only"}
 
 
+def test_the_current_folder_is_not_shown_as_its_parent(cli):
+    write(".", OLD_YOLOV5)
+    assert "Read ." in cli("inspect", ".").out.splitlines()
+
+
 def test_a_fix_by_hand_clears_its_finding_alone(inspect):
     write("y", OLD_YOLOV5 | {"utils/datasets.py": "np.floor(n / batch_size).astype(int)\r\n".encode("utf-16")})
     assert inspect("y", *assume("numpy ==1.26.4", "torch ==2.1.2")).ids == ["yolov5/loss-clamp"]

@@ -78,7 +78,8 @@ def footer(report: Report) -> list[str]:
     facts = report.facts
     python = f"Python {facts.python}, " if facts.python else ""
     read = f"{python}{counted(len(facts.packages), 'package')}, {len(report.covered)} covered by records"
-    lines = [f"Read {facts.source}: {read}." if python or facts.packages else f"Read {facts.source}."]
+    stop = "" if facts.source.endswith(".") else "."  # one more would name the parent folder
+    lines = [f"Read {facts.source}: {read}." if python or facts.packages else f"Read {facts.source}{stop}"]
     if report.ignored:
         lines.append(f"Ignored: {', '.join(report.ignored)}.")
     if report.data_date:
