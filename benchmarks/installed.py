@@ -45,22 +45,19 @@ def repairs(plan, case, python, folder):
     return not refused and not fails(*probe, folder=folder)
 
 
-def results(case, pins, folder):
-    """Whether each check finds fault, and the plan works. In a broken case compatcheck must name both sides."""
-    python = Path(folder, "bin/python")
+def complaints(report, case, pins, python, folder):
+    """Whether each check finds fault. In a broken case compatcheck must name both sides."""
     asked = {re.split("[=<>[]", word)[0].lower() for step in case["install"] for word in step}
-    report = compatcheck.check(compatcheck.read_environment(python))
     return {
         "pip check": fails(sys.executable, "-m", "pip", "--python", python, "check"),
         "uv pip check": fails(UV, "pip", "check", "--python", python),
         "importing the packages": fails(python, "-c", IMPORT_ALL, *sorted(asked & pins.keys()), folder=folder),
         "compatcheck env, any finding": is_caught(report, case) if case["outcome"] == "broken" else report.findings,
         "compatcheck env, `broken`": report.verdict == "broken",
-        "its plan repairs it": case["outcome"] == "broken" and repairs(report.plan, case, python, folder),
     }
 
 
-found, built = Counter(), Counter()
+found, built, repaired = Counter(), Counter(), 0
 for case in cases("environments"):
     pins = dict(pin.split("==") for pin in text(case, "freeze.txt").split())
     if not pins.keys().isdisjoint(sys.argv[1:]):
@@ -71,9 +68,15 @@ for case in cases("environments"):
         ):
             print(f"{case['folder'].name}: could not be built", flush=True)
             continue
-        checks = [name for name, holds in results(case, pins, folder).items() if holds]
+        python = Path(folder, "bin/python")
+        report = compatcheck.check(compatcheck.read_environment(python))
+        checks = [name for name, complains in complaints(report, case, pins, python, folder).items() if complains]
+        # Last, since it changes the environment.
+        mended = case["outcome"] == "broken" and repairs(report.plan, case, python, folder)
+    repaired += mended
     built[case["outcome"]] += 1
     found.update((name, case["outcome"]) for name in checks)
-    print(f"{case['folder'].name} ({case['outcome']}): {'; '.join(checks)}", flush=True)
+    print(f"{case['folder'].name} ({case['outcome']}): {'; '.join(checks + ['repaired'] * mended)}", flush=True)
 for name in sorted({name for name, _ in found}):
     print(f"{name:<32}", *(f"{found[name, outcome]:>3} of {count} {outcome}" for outcome, count in built.items()))
+print(f"{'its plan repairs':<32} {repaired:>3} of {built['broken']} broken")
