@@ -235,6 +235,17 @@ def test_an_exception_is_known_by_its_module_whatever_its_name(cli):
     assert error in cli("diagnose", "--format", "json", stdin=log).json["notes"][0]
 
 
+def test_a_name_missing_from_one_module_is_no_lead_for_another(cli):
+    log = """Traceback (most recent call last):
+  File "train.py", line 3, in <module>
+    from pytorch_lightning.loggers import TestTubeLogger
+ImportError: cannot import name 'TestTubeLogger' from 'pytorch_lightning.loggers' ({})
+""".format("/venv/lib/python3.10/site-packages/pytorch_lightning/loggers/__init__.py")
+    result = cli("diagnose", "--format", "json", stdin=log)
+    assert result.ids == ["api/pytorch-lightning/pytorch_lightning.loggers.testtubelogger"]
+    assert result.json["leads"] == []
+
+
 def test_an_unknown_error_is_called_unknown(cli):
     result = cli("diagnose", "-", stdin=traceback("main.py", error="KeyError: 'sprocket'"))
     assert result.status == 0
