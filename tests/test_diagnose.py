@@ -231,16 +231,14 @@ def test_given_versions_settle_a_lead_and_override_the_text(cli, data, tmp_path,
 
 def test_an_exception_is_known_by_its_module_whatever_its_name(cli):
     error = "gearlib.teeth.Stripped: 3 of 12 are left"
-    log = f'Traceback (most recent call last):\n  File "run.py", line 1, in <module>\n    turn()\n{error}\n'
+    log = traceback("run.py", error=error)
     assert error in cli("diagnose", "--format", "json", stdin=log).json["notes"][0]
 
 
 def test_a_name_missing_from_one_module_is_no_lead_for_another(cli):
-    log = """Traceback (most recent call last):
-  File "train.py", line 3, in <module>
-    from pytorch_lightning.loggers import TestTubeLogger
-ImportError: cannot import name 'TestTubeLogger' from 'pytorch_lightning.loggers' ({})
-""".format("/venv/lib/python3.10/site-packages/pytorch_lightning/loggers/__init__.py")
+    module = installed("pytorch_lightning/loggers/__init__.py")
+    error = f"ImportError: cannot import name 'TestTubeLogger' from 'pytorch_lightning.loggers' ({module})"
+    log = traceback("train.py", error=error)
     result = cli("diagnose", "--format", "json", stdin=log)
     assert result.ids == ["api/pytorch-lightning/pytorch_lightning.loggers.testtubelogger"]
     assert result.json["leads"] == []
