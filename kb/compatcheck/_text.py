@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import BinaryIO
 
 import webencodings
 
@@ -35,4 +35,4 @@ def read_text_file(path: Path, limit: int = MAX_FILE_BYTES) -> str:
 
 def text_pieces(stream: BinaryIO, size: int) -> Iterator[str]:
     """A stream that may be too long to hold, `size` bytes at a time. Line ends stay as they are."""
-    return cast("Iterator[str]", webencodings.iter_decode(iter(lambda: stream.read(size), b""), "utf-8")[0])
+    return webencodings.iter_decode(iter(lambda: stream.read(size), b""), "utf-8")[0]
