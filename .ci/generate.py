@@ -8,7 +8,7 @@ from typing import Any
 import typer
 
 from compatcheck._cli import build_app
-from compatcheck._store.audit import record_schema
+from compatcheck._knowledge.audit import record_schema
 
 DOCS = Path(__file__).parent.parent / "docs"
 

@@ -14,7 +14,7 @@ class IndexHook(BuildHookInterface):
         if version == "editable":
             return  # a checkout compiles to the cache, so that edits to data/ take effect
         sys.path.insert(0, str(Path(self.root, "kb")))
-        from compatcheck._store.build import compile_folder
+        from compatcheck._knowledge.index.build import compile_folder
 
         index = Path(self.scratch.name, "index.sqlite")
         compile_folder(Path(self.root, "data"), index)

@@ -18,8 +18,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from compatcheck._knowledge.index.read import open_index
 from compatcheck._lab.tools import find_python, lab_folder, uv
-from compatcheck._store.read import open_index
 
 
 def sample(cases: Path, without: list[str], counts: dict[str, int], seed: int) -> list[Path]:

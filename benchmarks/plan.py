@@ -4,12 +4,12 @@ import random
 import statistics
 import time
 
-from compatcheck._check import check_facts
-from compatcheck._facts import Facts
-from compatcheck._pins import pinned_facts
-from compatcheck._plan import with_plan
-from compatcheck._record import Record
-from compatcheck._store.read import open_index
+from compatcheck._advice.plan import with_plan
+from compatcheck._checks.records import check_facts
+from compatcheck._knowledge.index.read import open_index
+from compatcheck._model.facts import Facts
+from compatcheck._model.pins import pinned_facts
+from compatcheck._model.record import Record
 
 FINDINGS = 20
 

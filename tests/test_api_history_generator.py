@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from packaging.version import Version
 
-from compatcheck._errors import CompatcheckError
+from compatcheck._model.errors import CompatcheckError
 from compatcheck_scrapers import api_history
 from compatcheck_scrapers.api_history.changes import changes_text
 from compatcheck_scrapers.api_history.reading import Reader

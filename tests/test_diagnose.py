@@ -10,12 +10,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compatcheck._diagnose import diagnose_log, diagnose_text
-from compatcheck._errors import InputError
-from compatcheck._inputs.log import read_log
-from compatcheck._record import Record
-from compatcheck._signature import Searchable, matched_line, matches
-from compatcheck._store.read import open_index
+from compatcheck._checks.errors import diagnose_log, diagnose_text
+from compatcheck._inputs.logs.log import read_log
+from compatcheck._knowledge.index.read import open_index
+from compatcheck._model.errors import InputError
+from compatcheck._model.record import Record
+from compatcheck._model.signature import Searchable, matched_line, matches
 
 GONE = "module 'gearlib' has no attribute 'cog_wheel'"
 RECORDS = {

@@ -6,12 +6,12 @@ import sys
 
 import pytest
 
-from compatcheck._check import check_facts
-from compatcheck._clause import parse_clause
-from compatcheck._facts import Fact, Facts
-from compatcheck._inputs import host, libraries
+from compatcheck._checks.records import check_facts
 from compatcheck._inputs.builds import with_builds
-from compatcheck._store.read import open_index
+from compatcheck._inputs.machine import host, libraries
+from compatcheck._knowledge.index.read import open_index
+from compatcheck._model.clause import parse_clause
+from compatcheck._model.facts import Fact, Facts
 from conftest import install, site_packages
 
 native = pytest.mark.skipif(

@@ -10,12 +10,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
-from compatcheck._errors import CompatcheckError, InputError
-from compatcheck._inputs.checkout import checkout_facts
-from compatcheck._inputs.paths import read_paths
-from compatcheck._inputs.weights import pickles
-from compatcheck._inputs.weights.pytorch import read_checkpoint
-from compatcheck._store.read import open_index
+from compatcheck._inputs.models.checkout import checkout_facts
+from compatcheck._inputs.models.paths import read_paths
+from compatcheck._inputs.models.weights import pickles
+from compatcheck._inputs.models.weights.pytorch import read_checkpoint
+from compatcheck._knowledge.index.read import open_index
+from compatcheck._model.errors import CompatcheckError, InputError
 from compatcheck_scrapers.model_types import model_types, rows
 from model_files import Call, Module, checkpoint, model_of, onnx, tensor, wts, yolov5_sizes, zipped
 

@@ -44,7 +44,7 @@ def test_env_loads_nothing_heavy(tool, make_environment, tmp_path):
     python = make_environment({"pandas": "1.5.3", "numpy": "2.0.2"})
     done = run(tool, "-X", "importtime", "-m", "compatcheck", "env", "--python", python, cwd=tmp_path)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert {"compatcheck._check", "compatcheck._plan"} <= loaded
+    assert {"compatcheck._checks.records", "compatcheck._advice.plan"} <= loaded
     assert loaded.isdisjoint({"sqlalchemy", "httpx", "jinja2", "yaml"})
 
 

@@ -1,8 +1,8 @@
 import pytest
 
-from compatcheck._clause import parse_clause
-from compatcheck._inputs.text import read_text
-from compatcheck._store.read import open_index
+from compatcheck._inputs.logs.text import read_text
+from compatcheck._knowledge.index.read import open_index
+from compatcheck._model.clause import parse_clause
 
 
 @pytest.fixture(scope="module")

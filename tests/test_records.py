@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from compatcheck._clause import parse_clause
-from compatcheck._facts import Fact
+from compatcheck._model.clause import parse_clause
+from compatcheck._model.facts import Fact
 from conftest import ROOT, record, write_data
 
 GOOD = record(["alpha <2", "beta >=3"], ["alpha >=2"])

@@ -5,7 +5,7 @@ import pytest
 from httpx_retries import Retry
 from typer.testing import CliRunner
 
-from compatcheck._store.load import load_folder
+from compatcheck._knowledge.load import load_folder
 from compatcheck_scrapers import _refresh
 from compatcheck_scrapers.__main__ import app
 from conftest import ROOT, record, write_data
@@ -211,7 +211,7 @@ KNOWN = {
 @pytest.fixture
 def scrape(tmp_path, monkeypatch):
     """Run the command against a loopback server, which gives these answers in turn or asks one function."""
-    monkeypatch.setattr("compatcheck._http.DOWNLOAD_RETRY", Retry(total=2))
+    monkeypatch.setattr("compatcheck._system.http.DOWNLOAD_RETRY", Retry(total=2))
 
     def run(sources, *answers):
         queue = [answer.encode() if isinstance(answer, str) else answer for answer in answers]

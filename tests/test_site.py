@@ -13,8 +13,8 @@ from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
 from compatcheck._cli import main
-from compatcheck._inputs.log import log_of
-from compatcheck._store.read import open_index
+from compatcheck._inputs.logs.log import log_of
+from compatcheck._knowledge.index.read import open_index
 from conftest import ROOT, record, tool_file, write_data
 from github_stand_in import serving
 
@@ -128,7 +128,7 @@ def test_a_build_replaces_only_its_own_files_and_only_when_it_succeeds(cli, site
     out = shutil.copytree(site, tmp_path / "out")
     (out / "CNAME").write_text("example.org")
     with monkeypatch.context() as disk:
-        disk.setattr("compatcheck._site.pages.publish", lambda _: open(tmp_path / "no" / "room"))  # noqa: PTH123, SIM115
+        disk.setattr("compatcheck._outputs.site.pages.publish", lambda _: open(tmp_path / "no" / "room"))  # noqa: PTH123, SIM115
         assert cli("site", "--out", out).status == 2
     assert (out / "records/alpha/gone.html").is_file()
     assert cli("site", "--out", out).status == 0

@@ -6,8 +6,8 @@ from http.server import SimpleHTTPRequestHandler
 import pytest
 
 import upstream
-from compatcheck._store.published import publish
-from compatcheck._store.read import open_index
+from compatcheck._knowledge.index.read import open_index
+from compatcheck._knowledge.published import publish
 from conftest import record
 from github_stand_in import serving
 
@@ -17,7 +17,7 @@ NEW = record(["alpha <2"], ["alpha >=2"], id="alpha/new", added="2099-01-02")
 @pytest.fixture
 def offer(tmp_path, monkeypatch):
     """Serves records as a site would, and returns its address. The update is kept apart from other tests'."""
-    monkeypatch.setattr("compatcheck._store.locate.cache_folder", lambda: tmp_path / "cache")
+    monkeypatch.setattr("compatcheck._system.locate.cache_folder", lambda: tmp_path / "cache")
     (tmp_path / "requirements.txt").write_text("alpha==1\npandas==1.5.3\nnumpy==2.0.2")
     (tmp_path / "v1").mkdir()
     with serving(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as address:

@@ -5,12 +5,12 @@
 
 from typing import TYPE_CHECKING
 
-from compatcheck._errors import CompatcheckError
+from compatcheck._model.errors import CompatcheckError
 
 if TYPE_CHECKING:
     from compatcheck._api import check, diagnose, read_environment, read_lockfile, read_path, read_text
-    from compatcheck._facts import Facts
-    from compatcheck._report import Report
+    from compatcheck._model.facts import Facts
+    from compatcheck._model.report import Report
 
 __all__ = [
     "CompatcheckError",

@@ -6,17 +6,17 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from compatcheck._check import check_facts, without_ignored
-from compatcheck._diagnose import diagnose_text
-from compatcheck._facts import Facts
+from compatcheck._advice.plan import with_plan
+from compatcheck._checks.errors import diagnose_text
+from compatcheck._checks.records import check_facts, without_ignored
 from compatcheck._inputs import environment as installed
 from compatcheck._inputs import lockfiles
-from compatcheck._inputs import text as written
 from compatcheck._inputs.assume import assuming
-from compatcheck._inputs.paths import read_paths
-from compatcheck._plan import with_plan
-from compatcheck._report import Report
-from compatcheck._store.read import Index, open_index
+from compatcheck._inputs.logs import text as written
+from compatcheck._inputs.models.paths import read_paths
+from compatcheck._knowledge.index.read import Index, open_index
+from compatcheck._model.facts import Facts
+from compatcheck._model.report import Report
 
 __all__ = ["Facts", "Report"]
 

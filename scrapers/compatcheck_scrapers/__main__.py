@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from compatcheck._errors import CompatcheckError
+from compatcheck._model.errors import CompatcheckError
 from compatcheck_scrapers._refresh import SOURCES, UPSTREAM, refresh
 from compatcheck_scrapers.model_types import refresh_model_types
 from compatcheck_scrapers.releases import refresh_releases

@@ -10,11 +10,11 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from compatcheck._clause import parse_clause
-from compatcheck._errors import InputError
-from compatcheck._http import download
 from compatcheck._lab.tools import write_whole
-from compatcheck._text import text_of
+from compatcheck._model.clause import parse_clause
+from compatcheck._model.errors import InputError
+from compatcheck._system.http import download
+from compatcheck._system.text import text_of
 from compatcheck_scrapers import sources
 from compatcheck_scrapers._tables import ScrapeError
 from compatcheck_scrapers._versions import Row, Tables

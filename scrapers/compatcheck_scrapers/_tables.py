@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from markdown_it import MarkdownIt
 from selectolax.lexbor import LexborHTMLParser
 
-from compatcheck._errors import CompatcheckError
+from compatcheck._model.errors import CompatcheckError
 
 
 class ScrapeError(CompatcheckError):

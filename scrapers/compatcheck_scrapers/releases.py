@@ -20,14 +20,14 @@ from packaging.tags import Tag
 from packaging.utils import parse_sdist_filename, parse_wheel_filename
 from packaging.version import Version
 
-from compatcheck._aliases import Aliases
-from compatcheck._clause import is_package
-from compatcheck._errors import CompatcheckError
+from compatcheck._knowledge.codec import adapter
+from compatcheck._knowledge.load import load_folder
+from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._lab.tools import NO_RELEASE, pip, write_whole
-from compatcheck._record import subjects_of
-from compatcheck._releases import PYTHONS
-from compatcheck._store.codec import adapter
-from compatcheck._store.load import load_folder
+from compatcheck._model.aliases import Aliases
+from compatcheck._model.clause import is_package
+from compatcheck._model.errors import CompatcheckError
+from compatcheck._model.record import subjects_of
 
 _LINK = re.compile(
     r"(?:Found link|Skipping link: none of the wheel's tags .*?:) \S+/(\S+?\.(?:whl|tar\.gz|zip))\S*"

@@ -11,7 +11,7 @@ from typing import Annotated
 
 import typer
 
-from compatcheck._errors import CompatcheckError
+from compatcheck._model.errors import CompatcheckError
 
 _CHECK, _READ, _PUBLISH, _MAINTAIN = "Check", "Look up", "Publish", "For maintainers (may change)"
 _CLOSED_PIPE = 141  # what a shell reports for SIGPIPE

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from compatcheck._cli.options import Data, Ignore
-from compatcheck._errors import InputError
+from compatcheck._model.errors import InputError
 
 command = typer.Typer()
 
@@ -32,10 +32,10 @@ def answer(
     """Answer the GitHub issue event in GITHUB_EVENT_PATH, at GITHUB_API_URL, with GITHUB_TOKEN."""
     if context.invoked_subcommand:
         return
-    from compatcheck._bot.answer import Manner, answer_event
-    from compatcheck._bot.github import GitHub
-    from compatcheck._project import read_settings
-    from compatcheck._store.read import open_index
+    from compatcheck._inputs.settings import read_settings
+    from compatcheck._knowledge.index.read import open_index
+    from compatcheck._outputs.bot.answer import Manner, answer_event
+    from compatcheck._outputs.bot.github import GitHub
 
     if not (event := os.environ.get("GITHUB_EVENT_PATH")):
         raise InputError(
@@ -60,12 +60,12 @@ def replay(
     data: Data = None,
 ) -> None:
     """Show what the bot would have said on a repository's issues, writing nothing."""
-    from compatcheck._bot import replay as past
-    from compatcheck._bot.answer import Manner
-    from compatcheck._bot.github import GitHub
-    from compatcheck._bot.issue import checked_repository
-    from compatcheck._project import read_settings
-    from compatcheck._store.read import open_index
+    from compatcheck._inputs.settings import read_settings
+    from compatcheck._knowledge.index.read import open_index
+    from compatcheck._outputs.bot import replay as past
+    from compatcheck._outputs.bot.answer import Manner
+    from compatcheck._outputs.bot.github import GitHub
+    from compatcheck._outputs.bot.issue import checked_repository
 
     settings = read_settings(ignore=ignore, data=data)
     manner = Manner(ask=ask, ignore=settings.ignore)

@@ -6,15 +6,15 @@ from typing import NoReturn
 
 import typer
 
-from compatcheck._check import without_ignored
+from compatcheck._checks.records import without_ignored
 from compatcheck._cli.console import terminal
-from compatcheck._facts import Facts
 from compatcheck._inputs.assume import assuming
-from compatcheck._project import Settings
-from compatcheck._render.json import render_json
-from compatcheck._render.text import render_text
-from compatcheck._report import VERDICTS, Report
-from compatcheck._store.read import open_index
+from compatcheck._inputs.settings import Settings
+from compatcheck._knowledge.index.read import open_index
+from compatcheck._model.facts import Facts
+from compatcheck._model.report import VERDICTS, Report
+from compatcheck._outputs.render.json import render_json
+from compatcheck._outputs.render.text import render_text
 
 
 class Checking:
@@ -30,7 +30,7 @@ class Checking:
     def finish(self, report: Report, *, verify_plan: bool = False) -> NoReturn:
         report = without_ignored(report, self._settings.ignore)
         if report.findings:
-            from compatcheck._plan import with_plan
+            from compatcheck._advice.plan import with_plan
 
             report = with_plan(report, self.index, self._settings.keep, verify=verify_plan)
         print(self._rendered(report), flush=True)
@@ -40,11 +40,11 @@ class Checking:
         if self._output == "json":
             return render_json(report)
         if self._output == "markdown":
-            from compatcheck._render.markdown import render_markdown
+            from compatcheck._outputs.render.markdown import render_markdown
 
             return render_markdown(report)
         if self._output == "sarif":
-            from compatcheck._render.sarif import render_sarif
+            from compatcheck._outputs.render.sarif import render_sarif
 
             return render_sarif(report)
         return render_text(report, terminal())

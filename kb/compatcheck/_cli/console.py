@@ -7,9 +7,9 @@ import shutil
 import sys
 from pathlib import Path
 
-from compatcheck._project import read_settings
-from compatcheck._render.text import Terminal
-from compatcheck._store.read import Index, open_index
+from compatcheck._inputs.settings import read_settings
+from compatcheck._knowledge.index.read import Index, open_index
+from compatcheck._outputs.render.text import Terminal
 
 
 def terminal() -> Terminal:

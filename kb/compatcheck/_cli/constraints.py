@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from compatcheck._cli.options import Assume, Data, Environment, Extra, Group, Ignore, Platform, Python, PythonVersion
-from compatcheck._errors import InputError
+from compatcheck._model.errors import InputError
 
 
 def command(
@@ -25,13 +25,13 @@ def command(
     data: Data = None,
 ) -> None:
     """Print constraints for pip's or uv's -c that keep the next install out of known failures."""
-    from compatcheck._constraints import constraints_for
+    from compatcheck._advice.constraints import constraints_for
     from compatcheck._inputs.assume import assuming
     from compatcheck._inputs.environment import read_environment
     from compatcheck._inputs.lockfiles import Selection, read_lockfile
-    from compatcheck._project import read_settings
-    from compatcheck._render.constraints import render_constraints
-    from compatcheck._store.read import open_index
+    from compatcheck._inputs.settings import read_settings
+    from compatcheck._knowledge.index.read import open_index
+    from compatcheck._outputs.render.constraints import render_constraints
 
     settings = read_settings(ignore=ignore, data=data)
     index = open_index(settings.data)

@@ -24,13 +24,13 @@ def command(
     data: Data = None,
 ) -> None:
     """Explain an error log or a bug report."""
+    from compatcheck._checks.errors import diagnose_log
     from compatcheck._cli.checking import Checking
     from compatcheck._cli.console import progress
-    from compatcheck._diagnose import diagnose_log
-    from compatcheck._errors import InputError
-    from compatcheck._facts import Facts
-    from compatcheck._inputs.log import log_of, read_log
-    from compatcheck._project import read_settings
+    from compatcheck._inputs.logs.log import log_of, read_log
+    from compatcheck._inputs.settings import read_settings
+    from compatcheck._model.errors import InputError
+    from compatcheck._model.facts import Facts
 
     run = Checking(output, assume, read_settings(ignore, keep, data, fail_on))
     facts = Facts("")
@@ -49,7 +49,7 @@ def command(
             progress("Paste the error, then press Ctrl-D (Ctrl-Z and Enter on Windows).")
         log = read_log(sys.stdin.buffer, "standard input", run.index)
     elif file.lower().startswith(("https://", "http://")):
-        from compatcheck._bot.issue import fetch_issue_at
+        from compatcheck._outputs.bot.issue import fetch_issue_at
 
         log = log_of(fetch_issue_at(file).text, run.index, file)
     else:

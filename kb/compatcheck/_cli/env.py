@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from compatcheck._cli.options import Assume, Data, Environment, Extra, FailOn, Format, Group, Ignore, Keep, Lock, Python
-from compatcheck._errors import InputError
+from compatcheck._model.errors import InputError
 
 
 def command(
@@ -34,21 +34,21 @@ def command(
     """Check an installed environment, the active one by default, and its lockfile beside it."""
     from dataclasses import replace
 
-    from compatcheck._check import check_facts
+    from compatcheck._checks.records import check_facts
     from compatcheck._cli.checking import Checking
     from compatcheck._inputs.environment import read_environment
-    from compatcheck._project import find_lockfile, read_settings
+    from compatcheck._inputs.settings import find_lockfile, read_settings
 
     run = Checking(output, assume, read_settings(ignore, keep, data, fail_on))
     installed = read_environment(python, run.index)
     report = check_facts(run.assuming(installed), run.index)
     if imports:
+        from compatcheck._checks.imports import check_imports
         from compatcheck._cli.console import progress
-        from compatcheck._imports import check_imports
 
         report = check_imports(report, run.index, progress, import_timeout)
     if path := lock or (None if no_lock else find_lockfile()):
-        from compatcheck._drift import beside_lock
+        from compatcheck._checks.drift import beside_lock
         from compatcheck._inputs.lockfiles import Selection, read_lockfile
 
         selection = Selection(extras=extra or (), groups=group or (), environment=environment).suiting(installed)

@@ -21,11 +21,11 @@ def command(
     data: Data = None,
 ) -> None:
     """Check checkouts, weights and exported models against each other, and against an environment."""
+    from compatcheck._checks.models import check_stacks, joined
     from compatcheck._cli.checking import Checking
     from compatcheck._inputs.environment import read_environment
-    from compatcheck._inputs.paths import read_stacks
-    from compatcheck._inspect import check_stacks, joined
-    from compatcheck._project import read_settings
+    from compatcheck._inputs.models.paths import read_stacks
+    from compatcheck._inputs.settings import read_settings
 
     run = Checking(output, assume, read_settings(ignore, keep, data, fail_on))
     stacks = read_stacks(paths, run.index)

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from compatcheck._cli.options import Folder
-from compatcheck._errors import DataError, InputError
+from compatcheck._model.errors import DataError, InputError
 
 command = typer.Typer(no_args_is_help=True, help="Prove records by running them in throwaway environments.")
 
@@ -58,12 +58,12 @@ def verify(
     """
     from fnmatch import fnmatch
 
-    from compatcheck._aliases import Aliases
+    from compatcheck._knowledge.codec import adapter
+    from compatcheck._knowledge.index.read import open_index
+    from compatcheck._knowledge.load import load_folder
     from compatcheck._lab.verify import Verification, file_result, is_open_ended
-    from compatcheck._store.codec import adapter
-    from compatcheck._store.load import load_folder
-    from compatcheck._store.locate import bundled
-    from compatcheck._store.read import open_index
+    from compatcheck._model.aliases import Aliases
+    from compatcheck._system.locate import bundled
 
     share = _share(shard)
     folder: Path = data or bundled() / "data"
@@ -119,11 +119,11 @@ def bisect(
     """Find the release at which a script starts or stops failing, and print the clause."""
     from packaging.version import Version
 
-    from compatcheck._clause import parse_clause
     from compatcheck._lab import bisect as search
     from compatcheck._lab.bench import run_trial
     from compatcheck._lab.tools import releases
-    from compatcheck._signature import matches
+    from compatcheck._model.clause import parse_clause
+    from compatcheck._model.signature import matches
 
     within = parse_clause(clause)
 
@@ -150,13 +150,13 @@ def discover(
     shard: Shard = "1/1",
 ) -> None:
     """Run past releases of popular packages with newer libraries, and draft a record for each new failure."""
-    from compatcheck._clause import normalize
+    from compatcheck._knowledge.index.read import open_index
+    from compatcheck._knowledge.load import load_folder
     from compatcheck._lab.discover import Discovery
     from compatcheck._lab.survey import read_survey
-    from compatcheck._record import Record
-    from compatcheck._store.load import load_folder
-    from compatcheck._store.locate import bundled
-    from compatcheck._store.read import open_index
+    from compatcheck._model.clause import normalize
+    from compatcheck._model.record import Record
+    from compatcheck._system.locate import bundled
 
     share = _share(shard)
     path = survey or bundled() / "data" / "discover.toml"

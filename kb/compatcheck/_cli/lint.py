@@ -13,8 +13,8 @@ def command(
     schema: Annotated[bool, typer.Option("--schema", help="Print the JSON Schema of a record instead.")] = False,
 ) -> None:
     """Check records and pairings, and report every fault by its place."""
-    from compatcheck._store.audit import audit_folder, record_schema
-    from compatcheck._store.locate import bundled
+    from compatcheck._knowledge.audit import audit_folder, record_schema
+    from compatcheck._system.locate import bundled
 
     if schema:
         print(json.dumps(record_schema(), indent=2))

@@ -38,10 +38,10 @@ def command(
     data: Data = None,
 ) -> None:
     """Check a lockfile or dependency list."""
-    from compatcheck._check import check_facts
+    from compatcheck._checks.records import check_facts
     from compatcheck._cli.checking import Checking
     from compatcheck._inputs.lockfiles import Selection, read_lockfile
-    from compatcheck._project import read_settings
+    from compatcheck._inputs.settings import read_settings
 
     run = Checking(output, assume, read_settings(ignore, keep, data, fail_on))
     selection = Selection(python_version, platform, extra or (), group or (), environment)

@@ -21,11 +21,11 @@ def command(
     data: Data = None,
 ) -> None:
     """Say which versions, builds and Python go with a release, or with a GPU and driver."""
+    from compatcheck._advice.matrix import matrix_for
+    from compatcheck._advice.matrix.question import base_machine, package_in, stated_facts
     from compatcheck._cli.console import index_for, progress, terminal
-    from compatcheck._matrix import matrix_for
-    from compatcheck._matrix.question import base_machine, package_in, stated_facts
-    from compatcheck._render.json import versioned_json
-    from compatcheck._render.matrix import render_matrix
+    from compatcheck._outputs.render.json import versioned_json
+    from compatcheck._outputs.render.matrix import render_matrix
 
     index = index_for(data)
     machine = base_machine(index, detect=detect)

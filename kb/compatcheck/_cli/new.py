@@ -24,19 +24,19 @@ def command(
     anyway: Annotated[bool, typer.Option("--anyway", help="Draft even if a record explains the log.")] = False,
 ) -> None:
     """Draft a record from an error log and the environment that it came from."""
-    from compatcheck._diagnose import diagnose_log
-    from compatcheck._errors import InputError
-    from compatcheck._evaluate import Evaluator
-    from compatcheck._facts import Facts
+    from compatcheck._checks.errors import diagnose_log
     from compatcheck._inputs.assume import assuming
     from compatcheck._inputs.environment import read_environment
     from compatcheck._inputs.lockfiles import read_lockfile
-    from compatcheck._inputs.log import read_log
+    from compatcheck._inputs.logs.log import read_log
+    from compatcheck._knowledge.index.read import open_index
     from compatcheck._lab.draft import draft_text, place_of, refuse_faults
     from compatcheck._lab.sketch import Sketch
-    from compatcheck._record import Record
-    from compatcheck._store.locate import bundled
-    from compatcheck._store.read import open_index
+    from compatcheck._model.errors import InputError
+    from compatcheck._model.evaluate import Evaluator
+    from compatcheck._model.facts import Facts
+    from compatcheck._model.record import Record
+    from compatcheck._system.locate import bundled
 
     path = place_of(name, data)
     own = any(data.rglob("*.toml")) and not data.samefile(bundled() / "data")

@@ -7,7 +7,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from compatcheck._report import Verdict
+from compatcheck._model.report import Verdict
 
 Format = Annotated[Literal["text", "json", "markdown"], typer.Option("--format", help="How to print the result.")]
 PlainFormat = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]

@@ -15,9 +15,9 @@ def command(
 ) -> None:
     """List the records that hold all the words, or every record."""
     from compatcheck._cli.console import index_for, terminal
-    from compatcheck._record import Record
-    from compatcheck._render.json import versioned_json
-    from compatcheck._search import search
+    from compatcheck._knowledge.search import search
+    from compatcheck._model.record import Record
+    from compatcheck._outputs.render.json import versioned_json
 
     entries = [entry for entry in search(words or [], index_for(data)) if not entry.withdrawn]
     if output == "json":

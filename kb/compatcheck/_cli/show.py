@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from compatcheck._cli.options import Data, PlainFormat
-from compatcheck._errors import InputError
+from compatcheck._model.errors import InputError
 
 
 def command(
@@ -18,11 +18,11 @@ def command(
     import difflib
 
     from compatcheck._cli.console import index_for, terminal
-    from compatcheck._evaluate import Evaluator
-    from compatcheck._facts import Facts
-    from compatcheck._render.entry import render_entry
-    from compatcheck._render.json import versioned_json
-    from compatcheck._render.words import derivation
+    from compatcheck._model.evaluate import Evaluator
+    from compatcheck._model.facts import Facts
+    from compatcheck._outputs.render.entry import render_entry
+    from compatcheck._outputs.render.json import versioned_json
+    from compatcheck._outputs.render.words import derivation
 
     index = index_for(data)
     entry = index.entry(name.strip().lower())

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from compatcheck._cli.options import Data
-from compatcheck._errors import InputError
+from compatcheck._model.errors import InputError
 
 
 def command(
@@ -18,7 +18,7 @@ def command(
 ) -> None:
     """Build the static site."""
     from compatcheck._cli.console import index_for, progress
-    from compatcheck._site import build_site
+    from compatcheck._outputs.site import build_site
 
     if base_url and not base_url.startswith(("https://", "http://")):
         raise InputError(f"--base-url {base_url}: write an address such as https://example.org/compatcheck")

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from compatcheck._errors import InputError
+from compatcheck._model.errors import InputError
 
 
 def command(
@@ -25,9 +25,9 @@ def command(
     reset: Annotated[bool, typer.Option("--reset", help="Go back to the bundled records.")] = False,
 ) -> None:
     """Fetch newer records from a compatcheck site. Nothing else ever does."""
-    from compatcheck._project import read_settings
-    from compatcheck._store.locate import updated_index
-    from compatcheck._update import update
+    from compatcheck._inputs.settings import read_settings
+    from compatcheck._knowledge.update import update
+    from compatcheck._system.locate import updated_index
 
     if reset:
         updated_index().unlink(missing_ok=True)

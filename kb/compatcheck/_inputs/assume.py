@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from compatcheck._clause import Clause, parse_clause
-from compatcheck._errors import InputError
-from compatcheck._facts import Fact, Facts
-from compatcheck._store.read import Index
+from compatcheck._knowledge.index.read import Index
+from compatcheck._model.clause import Clause, parse_clause
+from compatcheck._model.errors import InputError
+from compatcheck._model.facts import Fact, Facts
 
 
 def assuming(facts: Facts, clauses: Iterable[str], index: Index) -> Facts:

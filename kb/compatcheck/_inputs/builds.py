@@ -9,11 +9,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from compatcheck._clause import parse_clause
-from compatcheck._facts import Fact, Facts, any_of
-from compatcheck._inputs.libraries import names_in, needed_by, system_libraries
-from compatcheck._inputs.metadata import read_metadata_file
-from compatcheck._store.read import Index
+from compatcheck._inputs.environment.metadata import read_metadata_file
+from compatcheck._inputs.machine.libraries import names_in, needed_by, system_libraries
+from compatcheck._knowledge.index.read import Index
+from compatcheck._model.clause import parse_clause
+from compatcheck._model.facts import Fact, Facts, any_of
 
 Build = dict[str, str | None]
 """The version of each of `cuda`, `cudnn` and `rocm` that is known; None where the build does without it."""

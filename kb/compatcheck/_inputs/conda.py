@@ -9,9 +9,9 @@ from urllib.parse import unquote
 
 from packaging.specifiers import InvalidSpecifier
 
-from compatcheck._aliases import Aliases
-from compatcheck._clause import normalize
-from compatcheck._facts import Fact
+from compatcheck._model.aliases import Aliases
+from compatcheck._model.clause import normalize
+from compatcheck._model.facts import Fact
 
 _NATIVE = re.compile(r"_|lib|xorg-|xcb-|font|aws-c|azure-.*-cpp|ld_impl|ca-certificates|python_abi")
 _SPEC = re.compile(r"(?:\S+::)?([\w.-]+)\s*(?:\[(.*)\])?\s*(.*)")

@@ -6,12 +6,12 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from compatcheck._aliases import Aliases
-from compatcheck._errors import CompatcheckError
 from compatcheck._lab.bench import Trial, run_trial
 from compatcheck._lab.traces import modules_named, packages_in, signature_of
-from compatcheck._pins import by_name
-from compatcheck._signature import matches
+from compatcheck._model.aliases import Aliases
+from compatcheck._model.errors import CompatcheckError
+from compatcheck._model.pins import by_name
+from compatcheck._model.signature import matches
 
 # So many failures may lie on top of one another before the search gives up.
 _LAYERS = 3

@@ -15,13 +15,13 @@ from typing import Literal
 
 from filelock import FileLock
 
-from compatcheck._facts import Fact, Facts
 from compatcheck._lab.budget import keep_within_budget, note_sizes
 from compatcheck._lab.resolve import resolve, wheels_only
 from compatcheck._lab.slots import slot
 from compatcheck._lab.tools import TIMED_OUT, execute, find_python, lab_folder, settings, uv, write_whole
 from compatcheck._lab.traces import error_line
-from compatcheck._pins import by_name
+from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.pins import by_name
 
 SCRIPT_SECONDS = 300
 

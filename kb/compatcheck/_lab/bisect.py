@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from packaging.version import Version
 
-from compatcheck._errors import CompatcheckError
-from compatcheck._facts import Truth
+from compatcheck._model.errors import CompatcheckError
+from compatcheck._model.facts import Truth
 
 
 class NoBoundary(CompatcheckError):

@@ -8,9 +8,9 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
-from compatcheck._clause import normalize
-from compatcheck._errors import InputError
 from compatcheck._lab.tools import lab_folder, uv, write_whole
+from compatcheck._model.clause import normalize
+from compatcheck._model.errors import InputError
 
 DEFAULT_GIGABYTES = 20
 

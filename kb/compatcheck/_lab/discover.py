@@ -10,7 +10,6 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from compatcheck._aliases import Aliases
 from compatcheck._lab.attribute import Setup, Unexplained, attribute, signature_in
 from compatcheck._lab.bench import Trial
 from compatcheck._lab.bisect import NoBoundary
@@ -21,7 +20,8 @@ from compatcheck._lab.survey import Package, Season, Survey
 from compatcheck._lab.tools import find_python, write_whole
 from compatcheck._lab.traces import packages_in
 from compatcheck._lab.verify import Verification, explanation, file_result
-from compatcheck._record import Record
+from compatcheck._model.aliases import Aliases
+from compatcheck._model.record import Record
 
 ORIGIN = "Found by lab discover."
 

@@ -11,11 +11,11 @@ from typing import Any
 
 import tomli_w
 
-from compatcheck._errors import InputError
+from compatcheck._knowledge.audit import audit_folder
+from compatcheck._knowledge.codec import encode
 from compatcheck._lab.tools import write_whole
-from compatcheck._record import Record
-from compatcheck._store.audit import audit_folder
-from compatcheck._store.codec import encode
+from compatcheck._model.errors import InputError
+from compatcheck._model.record import Record
 
 _ORDER = (
     "title",

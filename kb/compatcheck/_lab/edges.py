@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 
 from packaging.version import Version
 
-from compatcheck._facts import Truth
 from compatcheck._lab.attribute import Setup, Unexplained, shows, signature_in, version_in
 from compatcheck._lab.bench import Trial
 from compatcheck._lab.bisect import Boundary, bisect
 from compatcheck._lab.tools import releases
-from compatcheck._pins import by_name
-from compatcheck._record import Fix, Record, Reproducer
+from compatcheck._model.facts import Truth
+from compatcheck._model.pins import by_name
+from compatcheck._model.record import Fix, Record, Reproducer
 
 # A bisection that meets more releases than this which cannot be judged is given up.
 _UNJUDGED = 8

@@ -13,8 +13,8 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from compatcheck._clause import normalize
 from compatcheck._lab.tools import TIMED_OUT, lab_folder, settings, uv, write_whole
+from compatcheck._model.clause import normalize
 
 
 @dataclass(frozen=True)

@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from compatcheck._clause import is_package, normalize
-from compatcheck._errors import InputError
-from compatcheck._evaluate import Evaluator
-from compatcheck._inputs.log import Log
-from compatcheck._inputs.tracebacks import Traceback
+from compatcheck._inputs.logs.log import Log
+from compatcheck._inputs.logs.tracebacks import Traceback
 from compatcheck._lab.traces import modules_named, signature_of
-from compatcheck._record import Fix, Record, Reproducer
+from compatcheck._model.clause import is_package, normalize
+from compatcheck._model.errors import InputError
+from compatcheck._model.evaluate import Evaluator
+from compatcheck._model.record import Fix, Record, Reproducer
 
 
 @dataclass(frozen=True)

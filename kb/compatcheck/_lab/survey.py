@@ -9,10 +9,10 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from compatcheck._errors import InputError
-from compatcheck._record import Strict
-from compatcheck._store.codec import adapter
-from compatcheck._text import read_text_file
+from compatcheck._knowledge.codec import adapter
+from compatcheck._model.errors import InputError
+from compatcheck._model.record import Strict
+from compatcheck._system.text import read_text_file
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -19,9 +19,9 @@ from typing import Any
 
 from packaging.version import InvalidVersion, Version
 
-from compatcheck._errors import CompatcheckError
-from compatcheck._releases import PYTHONS
-from compatcheck._store.locate import bundled, cache_folder
+from compatcheck._knowledge.releases import PYTHONS
+from compatcheck._model.errors import CompatcheckError
+from compatcheck._system.locate import bundled, cache_folder
 
 TIMED_OUT = 124
 NO_RELEASE = "No matching distribution"

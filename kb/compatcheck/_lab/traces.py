@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import re
 
-from compatcheck._aliases import Aliases
-from compatcheck._inputs.tracebacks import read_tracebacks
-from compatcheck._signature import tidy
+from compatcheck._inputs.logs.tracebacks import read_tracebacks
+from compatcheck._model.aliases import Aliases
+from compatcheck._model.signature import tidy
 
 _FRAME = re.compile(r"(?:site|dist)-packages[/\\](\w+)")
 # What differs between two runs of one failure: paths, addresses and long numbers.

@@ -14,16 +14,16 @@ from typing import Literal
 
 from packaging.version import Version
 
-from compatcheck._aliases import Aliases
-from compatcheck._clause import FAR_FUTURE, Clause, is_package
-from compatcheck._evaluate import Evaluator
+from compatcheck._knowledge.codec import encode
+from compatcheck._knowledge.load import receipt_path
 from compatcheck._lab.bench import Trial, run_trial
 from compatcheck._lab.tools import find_python, releases, write_whole
-from compatcheck._pins import by_name, pinned_facts
-from compatcheck._record import Receipt, Record, Run, subjects_of
-from compatcheck._signature import matched_line
-from compatcheck._store.codec import encode
-from compatcheck._store.load import receipt_path
+from compatcheck._model.aliases import Aliases
+from compatcheck._model.clause import FAR_FUTURE, Clause, is_package
+from compatcheck._model.evaluate import Evaluator
+from compatcheck._model.pins import by_name, pinned_facts
+from compatcheck._model.record import Receipt, Record, Run, subjects_of
+from compatcheck._model.signature import matched_line
 
 Status = Literal["proved", "disproved", "inconclusive"]
 Expected = Literal["fails", "passes"]

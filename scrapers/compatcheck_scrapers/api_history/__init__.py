@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from compatcheck._errors import CompatcheckError, InputError
+from compatcheck._model.errors import CompatcheckError, InputError
 from compatcheck_scrapers.api_history.changes import changes_text
 from compatcheck_scrapers.api_history.fetching import surfaces
 from compatcheck_scrapers.api_history.surface import Library

@@ -9,8 +9,8 @@ from typing import Annotated
 
 import typer
 
-from compatcheck._errors import CompatcheckError
-from compatcheck._store.locate import cache_folder
+from compatcheck._model.errors import CompatcheckError
+from compatcheck._system.locate import cache_folder
 from compatcheck_scrapers.api_history import refresh_api_history
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)

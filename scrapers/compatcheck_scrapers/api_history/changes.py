@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 from packaging.version import Version
 
-from compatcheck._errors import CompatcheckError
+from compatcheck._model.errors import CompatcheckError
 from compatcheck_scrapers.api_history.surface import Library, Names, Surface
 
 # The states of a scope: from which series on, and its names there. None where the scope does not exist.

@@ -16,9 +16,9 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
-from compatcheck._errors import CompatcheckError
+from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._lab.tools import execute, find_python
-from compatcheck._releases import PYTHONS
+from compatcheck._model.errors import CompatcheckError
 from compatcheck_scrapers.api_history.reading import Reader
 from compatcheck_scrapers.api_history.surface import Library, Surface, decode, encode
 from compatcheck_scrapers.releases import ReleaseFile, ask_pip, files_in

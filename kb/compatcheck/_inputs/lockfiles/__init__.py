@@ -6,14 +6,14 @@ import re
 from collections.abc import Callable
 from pathlib import Path
 
-from compatcheck._errors import InputError
-from compatcheck._facts import Fact, Facts
 from compatcheck._inputs.lockfiles import conda_files, lists, pdm, pipenv, poetry, pylock, pyproject, uv
 from compatcheck._inputs.lockfiles.graph import INSTALLERS
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Selection, Target
-from compatcheck._project import find_lockfile
-from compatcheck._store.read import Index
+from compatcheck._inputs.settings import find_lockfile
+from compatcheck._knowledge.index.read import Index
+from compatcheck._model.errors import InputError
+from compatcheck._model.facts import Fact, Facts
 
 __all__ = ["Selection", "read_lockfile"]
 

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from compatcheck._clause import normalize
-from compatcheck._facts import Fact
 from compatcheck._inputs.conda import conda_facts, spec_facts, split_archive
 from compatcheck._inputs.lockfiles.graph import missing_entry
 from compatcheck._inputs.lockfiles.lists import with_python
 from compatcheck._inputs.lockfiles.requirements import Requirements
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Target
+from compatcheck._model.clause import normalize
+from compatcheck._model.facts import Fact
 
 _ITEM = r"\s*-\s+[\"']?([^#\"']*[^#\"'\s])"
 

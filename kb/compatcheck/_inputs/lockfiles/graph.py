@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 from packaging.requirements import Requirement
 
-from compatcheck._clause import normalize
-from compatcheck._facts import Fact, any_of
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Target
+from compatcheck._model.clause import normalize
+from compatcheck._model.facts import Fact, any_of
 
 INSTALLERS = ("pip", "setuptools", "wheel")
 

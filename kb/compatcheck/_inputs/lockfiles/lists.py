@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 
-from compatcheck._facts import Fact
 from compatcheck._inputs.conda import conda_facts, spec_facts, split_archive
 from compatcheck._inputs.lockfiles.requirements import Requirements, logical_lines
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Target
+from compatcheck._model.facts import Fact
 
 Lines = list[tuple[int | None, str]]
 

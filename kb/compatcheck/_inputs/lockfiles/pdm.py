@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from compatcheck._clause import normalize
-from compatcheck._facts import Fact, any_of
 from compatcheck._inputs.lockfiles.graph import Edge, Node, merged, requirement_edges, walk
 from compatcheck._inputs.lockfiles.pyproject import project_edges
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Target
+from compatcheck._model.clause import normalize
+from compatcheck._model.facts import Fact, any_of
 
 
 def read(source: Source, target: Target) -> Listing:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from compatcheck._clause import normalize
-from compatcheck._facts import Fact
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Target
+from compatcheck._model.clause import normalize
+from compatcheck._model.facts import Fact
 
 
 def read(source: Source, target: Target) -> Listing:

@@ -7,13 +7,13 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from compatcheck._clause import normalize
-from compatcheck._facts import Fact
 from compatcheck._inputs.lockfiles.graph import Edge, Node, merged, walk
 from compatcheck._inputs.lockfiles.poetry_syntax import constraint, dependency_edges
 from compatcheck._inputs.lockfiles.pyproject import project_edges
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Target
+from compatcheck._model.clause import normalize
+from compatcheck._model.facts import Fact
 
 _NAME_AND_EXTRAS = re.compile(r"([\w.-]+)(?:\[(.*?)\])?")
 

@@ -8,9 +8,9 @@ from typing import Any
 
 from packaging.version import Version
 
-from compatcheck._facts import Fact, any_of
 from compatcheck._inputs.lockfiles.graph import Edge
 from compatcheck._inputs.lockfiles.target import Target
+from compatcheck._model.facts import Fact, any_of
 
 _COMPARISON = re.compile(r"(\^|~=|~|[<>!=]=|[<>=])?\s*v?([\d*][\w.*+!-]*)")
 

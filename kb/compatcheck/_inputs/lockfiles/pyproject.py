@@ -8,13 +8,13 @@ from typing import Any
 
 from packaging.requirements import InvalidRequirement
 
-from compatcheck._clause import normalize
-from compatcheck._facts import Fact, Tool
 from compatcheck._inputs.lockfiles.graph import Edge, requirement_edges
 from compatcheck._inputs.lockfiles.poetry_syntax import constraint, dependency_edges
 from compatcheck._inputs.lockfiles.requirements import Requirements
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Target
+from compatcheck._model.clause import normalize
+from compatcheck._model.facts import Fact, Tool
 
 _TOOLS: dict[str, Tool] = {"poetry": "poetry", "uv": "uv-project", "pdm": "pdm"}
 

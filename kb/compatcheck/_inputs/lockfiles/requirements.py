@@ -10,11 +10,11 @@ from urllib.parse import unquote
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from compatcheck._clause import normalize
-from compatcheck._errors import InputError
-from compatcheck._facts import Fact
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Target
+from compatcheck._model.clause import normalize
+from compatcheck._model.errors import InputError
+from compatcheck._model.facts import Fact
 
 _MAX_INCLUDE_DEPTH = 50
 _OPTION = re.compile(r"(-[a-z]|--[a-z-]+)[= \t]*(.*)")

@@ -11,9 +11,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from compatcheck._errors import InputError
-from compatcheck._facts import Fact
-from compatcheck._text import read_text_file
+from compatcheck._model.errors import InputError
+from compatcheck._model.facts import Fact
+from compatcheck._system.text import read_text_file
 
 MAX_ENTRIES = 50_000
 _MAX_LINE, _MAX_DEPTH, _MAX_ALIASES = 2**20, 50, 1000

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.version import Version
 
-from compatcheck._aliases import Aliases
-from compatcheck._clause import normalize
-from compatcheck._errors import InputError
-from compatcheck._facts import Fact, Facts, Tool
 from compatcheck._inputs.lockfiles.source import Source
+from compatcheck._model.aliases import Aliases
+from compatcheck._model.clause import normalize
+from compatcheck._model.errors import InputError
+from compatcheck._model.facts import Fact, Facts, Tool
 
 # Tried in this order where a file allows several.
 _USUAL_PYTHONS = ("3.12", "3.11", "3.13", "3.10", "3.14", "3.9", "3.8", "3.7", "3.6", "3.15")

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from compatcheck._clause import normalize
-from compatcheck._facts import Fact
 from compatcheck._inputs.lockfiles.graph import Edge, Node, walk
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Target
+from compatcheck._model.clause import normalize
+from compatcheck._model.facts import Fact
 
 
 def read(source: Source, target: Target) -> Listing:

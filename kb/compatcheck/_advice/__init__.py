@@ -1,0 +1,1 @@
+"""What to do about findings: plans, commands, constraints and the versions that go together."""

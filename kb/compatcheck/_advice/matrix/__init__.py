@@ -1,0 +1,43 @@
+"""The forward question: what goes with this release, or with this GPU and driver."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from compatcheck._advice.matrix.partners import Partner, partners_of
+from compatcheck._advice.matrix.stacks import Stack, install_command, torch_stacks
+from compatcheck._knowledge.index.read import Index
+from compatcheck._knowledge.releases import Releases
+from compatcheck._model.clause import version_range
+from compatcheck._model.errors import InputError
+from compatcheck._model.facts import Fact, Facts
+
+
+@dataclass(frozen=True)
+class Matrix:
+    """`install` is the command for the first stack that suits the machine, and `partners` are about `subject`."""
+
+    subject: str
+    stacks: tuple[Stack, ...]
+    install: str | None
+    partners: tuple[Partner, ...]
+
+
+def matrix_for(package: Fact, machine: Facts, index: Index) -> Matrix:
+    releases = Releases(index, machine)
+    listed = releases.listed(package.subject)
+    if listed and package.versions.is_disjoint(version_range(f"<={listed[-1]}")):
+        raise InputError(f"{package.subject} {package.text} is not covered: the newest release known is {listed[-1]}")
+    asked = package.any_build
+    known, usable = ([v for v in some if v in asked.versions] for some in (listed, releases.installable(asked.subject)))
+    if known and not usable:
+        raise InputError(f"no release of {package.subject} {package.text} has a wheel for Python {machine.python}")
+    stacks = torch_stacks(package, machine, index)
+    best = next((stack for stack in stacks if stack.choice), None)
+    if best and package.subject == "torch":
+        package = Fact.exact("torch", best.torch)
+    subject = f"{package.subject} {package.text}".removesuffix(" any version")
+    partners = partners_of(package, index, with_listings=not stacks)
+    if not stacks and not partners:
+        raise InputError(f"no table covers {subject}; `compatcheck search {package.subject}` lists its records")
+    return Matrix(subject, tuple(stacks), install_command(best, index) if best else None, tuple(partners))

@@ -1,0 +1,77 @@
+"""What the tables say about one package, read in both directions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from compatcheck._knowledge.index.read import Index
+from compatcheck._model.clause import Clause, parse_clause
+from compatcheck._model.facts import Fact
+from compatcheck._model.record import Pairing
+
+
+@dataclass(frozen=True)
+class Partner:
+    """`release` goes with any one of `ranges` of `subject`, oldest first. `listed` marks what is no pairing."""
+
+    release: str
+    subject: str
+    ranges: tuple[str, ...]
+    strength: Literal["required", "tested", "listed"]
+    table: str
+
+
+def pairings_in(index: Index) -> list[Pairing]:
+    return [entry for entry in index.entries() if isinstance(entry, Pairing) and not entry.withdrawn]
+
+
+def partners_of(package: Fact, index: Index, *, with_listings: bool) -> list[Partner]:
+    names = {package.subject, index.aliases.subject(package.subject)}
+    pairings = pairings_in(index)
+    found = []
+    for pairing in pairings:
+        for row in pairing.rows:
+            if release := _about(row.when, package, names):
+                needs = map(parse_clause, row.needs)
+                found += [Partner(release, n.subject, (n.range or "any",), pairing.strength, pairing.id) for n in needs]
+        if mains := accepting(pairing, package, names):
+            ranges = tuple(main.range for main in mains)
+            release = f"{package.subject} {package.text}"
+            found.append(Partner(release, mains[0].subject, ranges, pairing.strength, pairing.id))
+    if with_listings:
+        paired = {f"scraped/{pairing.scraped}" for pairing in pairings}
+        tables = {f"scraped/{name}": body.get("rows", ()) for name, body in index.documents("scraped").items()}
+        tables["builds"] = [
+            row for one in index.document("builds")["packages"].values() for row in one.get("defaults", ())
+        ]
+        for name, rows in tables.items():
+            found += _listed(name, rows, package, names) if name not in paired else ()
+    return sorted(found, key=lambda partner: ("required", "tested", "listed").index(partner.strength))
+
+
+def accepting(pairing: Pairing, package: Fact, names: set[str]) -> list[Clause]:
+    """The releases of a pairing's main subject that are sure to accept this package, oldest first."""
+    mains = [
+        parse_clause(row.when[0])
+        for row in pairing.rows
+        if len(row.when) == 1
+        and any(n.subject in names and n.range and package.satisfies(n) for n in map(parse_clause, row.needs))
+    ]
+    return sorted(mains, key=lambda clause: clause.boundaries)
+
+
+def _about(when: Sequence[str], package: Fact, names: set[str]) -> str | None:
+    """The row's condition, if it is on this package alone and may hold."""
+    clause = parse_clause(when[0])
+    return when[0] if len(when) == 1 and clause.subject in names and package.satisfies(clause) is not False else None
+
+
+def _listed(table: str, rows: Sequence[Mapping[str, Any]], package: Fact, names: set[str]) -> Iterator[Partner]:
+    for row in rows:
+        if release := _about(row["when"], package, names):
+            values = {key: value for key, value in row.items() if key not in ("when", "needs") and value}
+            values |= {need.subject: need.range for need in map(parse_clause, row.get("needs", ()))}
+            for key, value in values.items():
+                yield Partner(release, key, (value if isinstance(value, str) else " ".join(value),), "listed", table)

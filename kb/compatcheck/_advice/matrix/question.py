@@ -1,0 +1,64 @@
+"""What `compatcheck matrix` is asked about, from words as people type them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from compatcheck._inputs.logs.text.gpus import gpu_statements
+from compatcheck._inputs.machine.host import host_facts
+from compatcheck._knowledge.index.read import Index
+from compatcheck._model.clause import is_package, parse_clause
+from compatcheck._model.errors import InputError
+from compatcheck._model.facts import Fact, Facts
+
+_NUMBER = re.compile(r"\d{1,4}(\.\d{1,4}){0,2}")
+_BRANDS = ("NVIDIA", "RTX", "GTX", "Tesla")
+
+
+def package_in(words: Sequence[str], index: Index) -> Fact:
+    """`torch 2.3` means the series, as it does in speech; `torch==2.3` is one release, as it is for pip."""
+    text = re.sub(r"(?<=\w) +(\d+(?:\.\d+)?)$", r" ==\1.*", " ".join(words).strip())
+    clause = parse_clause(re.sub(r"(?<=\w) +(?=\d)", " ==", text))
+    if not is_package(clause.subject) or clause.versions.is_empty or " or " in clause.range:
+        raise InputError(f"{text!r}: name one package and a version or range, such as: torch 2.3")
+    package = Fact.within(index.aliases.conda.get(clause.subject) or clause.subject, clause.range)
+    return replace(package, text=package.text.removeprefix("=="))
+
+
+def base_machine(index: Index, *, detect: bool) -> Facts:
+    """Linux, or else this machine."""
+    machine = Facts("").updated([Fact.named("host:os", "linux"), *(host_facts(index) if detect else ())])
+    if machine.about("host:os").word == "linux" and machine.about("host:arch").word == "aarch64":
+        raise InputError("--detect: the tables of builds are for x86-64, and this machine is aarch64")
+    return machine
+
+
+def stated_facts(
+    platform: str | None, python: str | None, driver: str | None, gpu: str | None, index: Index
+) -> Iterator[Fact]:
+    if platform:
+        yield Fact.named("host:os", platform)
+    if python:
+        yield Fact.series("python", _number("--python-version", python, r"3\.\d+(\.\d+)?", "3.11"))
+    if driver:
+        number = _number("--driver", driver, r"\d{3}(\..*)?", "550.54.14 (not the CUDA version beside it)")
+        yield Fact.exact("gpu:driver", number) if "." in number else Fact.series("gpu:driver", number)
+    if gpu:
+        yield _capability(gpu, index)
+
+
+def _capability(gpu: str, index: Index) -> Fact:
+    if re.fullmatch(r"\d\d?\.\d", gpu):
+        return Fact.exact("gpu:capability", gpu)
+    for brand in _BRANDS:
+        for statement in gpu_statements(f"{brand} {gpu}", index.document("gpus")):
+            return statement.fact
+    raise InputError(f"--gpu {gpu}: not a GPU that is listed; give its compute capability, such as 8.9")
+
+
+def _number(option: str, text: str, shape: str, example: str) -> str:
+    if not (_NUMBER.fullmatch(text) and re.fullmatch(shape, text)):
+        raise InputError(f"{option} {text}: write a version such as {example}")
+    return text

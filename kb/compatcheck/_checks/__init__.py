@@ -1,0 +1,1 @@
+"""Checks: each turns facts into findings of one origin."""

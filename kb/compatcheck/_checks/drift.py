@@ -1,0 +1,57 @@
+"""An environment beside its lockfile: where they differ, and on which side each failure lies."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from compatcheck._checks.records import check_facts
+from compatcheck._knowledge.index.read import Index
+from compatcheck._model.clause import is_package
+from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.report import VERDICTS, Drift, Finding, Report
+
+
+def beside_lock(report: Report, locked: Facts, index: Index, *, named: bool) -> Report:
+    """Add the lock's side to an environment's report.
+
+    A failure that only a lock has does not make a working environment broken, unless the user `named` that lock.
+    """
+    installed = report.facts
+    pins = [fact for fact in locked.known.values() if is_package(fact.subject) and fact.present]
+    drifted = [fact for fact in pins if _differs(installed.about(fact.subject), fact)]
+    in_lock = {finding.id: finding for finding in check_facts(locked, index).findings}
+    synced = check_facts(installed.updated(drifted), index) if drifted else report
+    after_sync = {finding.id for finding in synced.findings + synced.leads}
+
+    def placed() -> Iterator[Finding]:
+        for finding in report.findings:
+            if in_lock.pop(finding.id, None):
+                yield replace(finding, place="both")
+            else:
+                yield replace(finding, place="unlocked" if finding.id in after_sync else "environment")
+        for finding in in_lock.values():
+            yield replace(finding, place="lock", severity=finding.severity if named else "at-risk")
+
+    drift = [
+        Drift(package=fact.subject, installed=_shown(installed.about(fact.subject)), locked=fact.text)
+        for fact in sorted(drifted, key=lambda fact: fact.subject)
+    ]
+    return replace(
+        report,
+        facts=replace(installed, tool=installed.tool if locked.tool == "pip" else locked.tool),
+        findings=tuple(sorted(placed(), key=lambda finding: VERDICTS.index(finding.severity))),
+        drift=tuple(drift),
+        notes=(*report.notes, f"Compared with {locked.source}."),
+    )
+
+
+def _shown(fact: Fact) -> str | None:
+    return fact.text if fact.present else None
+
+
+def _differs(installed: Fact, locked: Fact) -> bool:
+    """A lock that gives no local version accepts any build of that release."""
+    if installed.version and locked.version:
+        return locked.version not in (installed.version, installed.any_build.version)
+    return installed.is_absent or installed.versions.is_disjoint(locked.versions)

@@ -1,0 +1,1 @@
+"""Logs and bug reports: their tracebacks, and the versions that they state."""

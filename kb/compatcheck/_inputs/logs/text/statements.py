@@ -1,0 +1,74 @@
+"""What a text says about a subject, and which to believe where it says several things."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from compatcheck._inputs.logs.tracebacks import Traceback
+from compatcheck._model.aliases import Aliases
+from compatcheck._model.facts import Fact, any_of
+
+RANKS = ("failing", "printed", "written", "implied")
+"""Most trusted first: shown by the failing process, printed by a tool, written by a person, merely implied."""
+
+_MOST_ALTERNATIVES = 8
+
+
+@dataclass(frozen=True)
+class Statement:
+    fact: Fact
+    rank: str
+
+
+def stated(subject: str, version: str, parts: int = 3) -> Fact:
+    """A version as people mean it: one with fewer than `parts` numbers stands for its whole series."""
+    numbers = version.partition("+")[0].removesuffix(".x").removesuffix(".*")
+    if numbers.replace(".", "").isdecimal() and numbers.count(".") + 1 < parts:
+        return Fact.series(subject, numbers)
+    return Fact.exact(subject, version)
+
+
+def traced_statements(tracebacks: Iterable[Traceback], aliases: Aliases) -> Iterator[Statement]:
+    """A package that a traceback passes through is installed."""
+    for package in dict.fromkeys(package for traceback in tracebacks for package in traceback.packages):
+        yield Statement(Fact(aliases.members(package)[0], "version unknown"), "implied")
+
+
+def settled(statements: Iterable[Statement], aliases: Aliases) -> Iterator[Fact]:
+    """The most trusted rank decides for a whole family. A lower one can only make it more exact."""
+    families: dict[str, dict[str, dict[str, dict[str, Fact]]]] = {}
+    for statement in statements:
+        fact = statement.fact
+        ranks = families.setdefault(aliases.subject(fact.subject), {})
+        ranks.setdefault(statement.rank, {}).setdefault(fact.subject, {})[fact.text] = fact
+    for ranks in families.values():
+        best, *lower = (ranks[rank] for rank in RANKS if rank in ranks)
+        for subject, facts in best.items():
+            fact = _one(list(facts.values()))
+            for other in (_one(list(rank[subject].values())) for rank in lower if subject in rank):
+                if not fact.version and not fact.word and fact.present and is_within(other, fact):
+                    fact = other
+            yield fact
+
+
+def is_within(fact: Fact, other: Fact) -> bool:
+    return fact.present and fact.versions.is_subset(other.versions)
+
+
+def _one(facts: list[Fact]) -> Fact:
+    """`3.10` and `3.10.12` agree. Statements that disagree leave each of them possible."""
+    present = [fact for fact in facts if fact.present]
+    if len(facts) == 1 or not present:
+        return facts[0]
+    if len(present) > _MOST_ALTERNATIVES or len({fact.word for fact in present}) > 1:
+        return Fact(facts[0].subject, "version unknown")
+    narrowest: list[Fact] = []
+    for fact in present:
+        if not any(_refines(other, fact) for other in narrowest):
+            narrowest = [other for other in narrowest if not _refines(fact, other)] + [fact]
+    return any_of(narrowest)
+
+
+def _refines(fact: Fact, other: Fact) -> bool:
+    return is_within(fact, other) or fact.text.startswith(f"{other.text}+")

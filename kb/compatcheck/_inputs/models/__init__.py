@@ -1,0 +1,1 @@
+"""Checkouts of known projects, and model files."""

@@ -1,0 +1,61 @@
+"""What a set of weights is made of, and the facts that the rules in `data/weights.toml` draw from that."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from compatcheck._knowledge.index.read import Index
+from compatcheck._model.facts import Fact, Facts
+
+
+@dataclass(frozen=True)
+class Outline:
+    """`tensors` gives the element count under each state_dict key.
+
+    `names` holds the pickled classes, and each attribute of their instances as `class.attribute`.
+    """
+
+    format: str
+    label: str
+    tensors: Mapping[str, int]
+    names: Collection[str] = ()
+    texts: Collection[str] = ()
+
+    def holds(self, name: str) -> bool:
+        """`a|b` is held if either is."""
+        return any(part in self.tensors or part in self.names for part in name.split("|"))
+
+
+def described(path: Path, outline: Outline, index: Index) -> Facts:
+    """For each subject, the first rule that fits gives the fact."""
+    known: dict[str, Fact] = {}
+    rules = index.document("weights")
+    for subject, choices in rules["facts"].items():
+        values = (_value(rule, outline) for rule in choices if _fits(rule, outline))
+        if value := next(values, None):
+            known[subject] = (Fact.exact if value[0].isdigit() else Fact.named)(subject, value).at(str(path))
+    parts = [f"{path} is {outline.label} with {len(outline.tensors)} tensors"]
+    parts += [f"{index.subjects.get(subject, subject)}: {fact.text}" for subject, fact in known.items()]
+    notes = [f"{path} {rule['note']}" for rule in rules["notes"] if _fits(rule, outline)]
+    return Facts(str(path), known, notes=("; ".join(parts) + ".", *notes))
+
+
+def _fits(rule: dict[str, Any], outline: Outline) -> bool:
+    return (
+        rule.get("format", outline.format) == outline.format
+        and all(map(outline.holds, rule.get("has", ())))
+        and not any(map(outline.holds, rule.get("lacks", ())))
+        and ("mentions" not in rule or any(rule["mentions"] in text for text in outline.texts))
+        and ("count" not in rule or rule["count"] in outline.tensors)
+    )
+
+
+def _value(rule: dict[str, Any], outline: Outline) -> str | None:
+    if "count" not in rule:
+        return str(rule["value"])
+    share, rest = divmod(outline.tensors[rule["count"]], rule.get("per", 1))
+    value = share - rule.get("less", 0)
+    return str(value) if value > 0 and not rest else None

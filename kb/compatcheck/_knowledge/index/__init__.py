@@ -1,0 +1,1 @@
+"""The SQLite index: compiling a data folder, caching the result, and reading it."""

@@ -1,0 +1,161 @@
+"""Checks on records and pairings beyond their shape. Each rule yields a place and what is wrong there."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+from packaging.version import Version
+
+from compatcheck._model.aliases import Aliases
+from compatcheck._model.clause import Clause, is_package, parse_clause
+from compatcheck._model.errors import InputError
+from compatcheck._model.evaluate import Evaluator
+from compatcheck._model.pins import pinned_facts
+from compatcheck._model.record import Entry, Pairing, Record, Reproducer
+
+Faults = Iterator[tuple[str, str]]
+
+_ID = re.compile(r"[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)*")
+_SHORTEST_SIGNATURE = 10
+
+
+@dataclass(frozen=True)
+class Linter:
+    """`subjects` are the known subjects that are no package; `landmarks` and `releases` are lists by subject."""
+
+    aliases: Aliases
+    subjects: frozenset[str]
+    landmarks: Mapping[str, Sequence[str]]
+    releases: Mapping[str, str]
+
+    def faults(self, entry: Entry) -> Faults:
+        yield from _prose(entry)
+        yield from _signatures(entry)
+        for place, clause in _placed_clauses(entry):
+            yield from ((place, message) for message in self._clause(clause))
+        if isinstance(entry, Record):
+            yield from self._condition(entry)
+            yield from self._fixes(entry)
+            if entry.reproducer:
+                yield from self._reproducer(entry, entry.reproducer)
+
+    def _clause(self, clause: Clause) -> Iterator[str]:
+        subject = clause.subject
+        if ":" in subject and subject not in self.subjects and not subject.startswith("git:"):
+            yield f"unknown subject {subject!r}; the files under subjects/ list those that are not packages"
+        if not (clause.absent or clause.words or clause.landmarks) and clause.versions.is_empty:
+            yield f"no version satisfies {clause.range!r}; a comma means 'and', so write 'or' between alternatives"
+        for operator, name in clause.landmarks:
+            if operator == "==":
+                yield "a record bounds a checkout with >= and <, not =="
+            elif name not in self.landmarks.get(subject, ()):
+                yield f"{name!r} is not a landmark of {subject}; add it under checkouts/"
+        released = _numbers(self.releases.get(subject, ""))
+        for edge in clause.boundaries if released else ():
+            # Projects delete their old releases from the index, so nothing is known before the first that is listed.
+            if edge.release > released[0] and not any(_is_near(edge.release, release) for release in released):
+                yield f"no release of {subject} is near {edge}"
+
+    def _condition(self, record: Record) -> Faults:
+        if not record.when and not record.signatures:
+            yield "when", "a record needs `when` or `signatures`, or it can never match"
+        if not record.when and not record.subjects:
+            yield "subjects", "a record without `when` must name its subjects"
+        if record.when and record.clauses[0].absent:
+            yield "when[0]", "the first clause names the main subject, which cannot be absent"
+        if record.user_code and not record.signatures:
+            yield "user_code", "such a record shows only in a log, so it needs `signatures`"
+        subjects = [clause.subject for clause in record.clauses]
+        for subject in {subject for subject in subjects if subjects.count(subject) > 1}:
+            yield "when", f"{subject} has two clauses; join them with a comma"
+
+    def _fixes(self, record: Record) -> Faults:
+        if not record.fixes:
+            yield "fixes", "give at least one fix"
+        for number, fix in enumerate(record.fixes):
+            if not fix.require and not fix.advice:
+                yield f"fixes[{number}]", "a fix needs `require` or `advice`"
+            escapes = (
+                _excludes(need, clause)
+                for need in fix.clauses
+                for clause in record.clauses
+                if need.subject in (clause.subject, *self.aliases.members(clause.subject))
+            )
+            if fix.require and record.when and not any(escapes):
+                yield f"fixes[{number}]", f"`when` can still hold with {' and '.join(fix.require)}"
+
+    def _reproducer(self, record: Record, reproducer: Reproducer) -> Faults:
+        if not reproducer.fails:
+            yield "reproducer.fails", "give at least one set of pins that fails"
+        if not record.signatures:
+            yield "signatures", "the lab needs a signature to know the failure by"
+        for key, runs, wrong in (("fails", reproducer.fails, False), ("passes", reproducer.passes, True)):
+            for number, pins in enumerate(runs):
+                try:
+                    facts = pinned_facts((f"python=={reproducer.python}", *reproducer.also, *pins))
+                except InputError as error:
+                    yield f"reproducer.{key}[{number}]", str(error)
+                    continue
+                if Evaluator(facts, self.aliases).judge(record).truth is wrong:
+                    yield f"reproducer.{key}[{number}]", f"`when` is {str(wrong).lower()} for these pins"
+
+
+@cache
+def _numbers(releases: str) -> list[tuple[int, ...]]:
+    return sorted(Version(text).release for text in releases.split())
+
+
+def _is_near(edge: tuple[int, ...], release: tuple[int, ...]) -> bool:
+    """True for a release of the boundary's minor series, or of the series just before it."""
+    (major, minor), (its_major, its_minor) = (*edge, 0)[:2], (*release, 0)[:2]
+    return (its_major == major and minor - its_minor in (0, 1)) or (minor == 0 and major - its_major in (0, 1))
+
+
+def _excludes(need: Clause, clause: Clause) -> bool:
+    if need.landmarks or clause.landmarks:
+        return bool(need.landmarks) and need.landmarks != clause.landmarks
+    overlap = (need.absent and clause.absent) or need.words & clause.words
+    return not overlap and need.versions.is_disjoint(clause.versions)
+
+
+def _placed_clauses(entry: Entry) -> Iterator[tuple[str, Clause]]:
+    lists = {"subjects": entry.subjects, **{f"fixes[{n}].require": fix.require for n, fix in enumerate(entry.fixes)}}
+    if isinstance(entry, Pairing):
+        for number, row in enumerate(entry.rows):
+            lists |= {f"rows[{number}].when": row.when, f"rows[{number}].needs": row.needs}
+    else:
+        lists["when"] = entry.when
+    for place, texts in lists.items():
+        yield from ((f"{place}[{number}]", parse_clause(text)) for number, text in enumerate(texts))
+
+
+def _prose(entry: Entry) -> Faults:
+    if not _ID.fullmatch(entry.id):
+        yield "", "the path is the id: use lower-case letters, digits, '-', '.' and '_'"
+    for key, text in (("title", entry.title), ("cause", entry.cause)):
+        if not text.strip():
+            yield key, "must not be empty"
+    if entry.stage == "use" and not entry.feature:
+        yield "feature", "say which feature fails when `stage` is 'use'"
+    if not entry.sources and not (isinstance(entry, Record) and entry.reproducer):
+        yield "sources", "give a source, or a reproducer"
+    for number, source in enumerate(entry.sources):
+        if not source.startswith(("https://", "http://")):
+            yield f"sources[{number}]", "a source is an http(s) address"
+    for number, subject in enumerate(entry.subjects):
+        if subject != parse_clause(subject).subject:
+            kind = "a normalized package name" if is_package(subject) else "a subject"
+            yield f"subjects[{number}]", f"write {kind} alone: {parse_clause(subject).subject!r}"
+
+
+def _signatures(entry: Entry) -> Faults:
+    for number, signature in enumerate(entry.signatures):
+        if len(signature.replace("...", "")) < _SHORTEST_SIGNATURE:
+            yield f"signatures[{number}]", f"too short to identify a failure; quote {_SHORTEST_SIGNATURE} characters"
+        if "\n" in signature:
+            yield f"signatures[{number}]", "a signature matches within one line"
+    if not entry.signatures and (entry.conclusive or entry.context or entry.unless):
+        yield "signatures", "`conclusive`, `context` and `unless` qualify signatures, and there are none"

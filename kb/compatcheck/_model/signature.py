@@ -1,0 +1,138 @@
+"""Signatures: literal text, with `...` as the only wildcard, so that matching never backtracks.
+
+docs/diagnose.md states these rules, which the site repeats.
+"""
+
+from __future__ import annotations
+
+import re
+import string
+from collections.abc import Iterator
+from functools import cache, cached_property
+from itertools import islice
+
+from compatcheck._model.record import Entry
+
+MOST_HITS = 20
+"""How many lines are looked at for one signature."""
+
+_SAME = {"`": "", "\r": "\n", "\t": " ", "\xa0": " ", "\\": "/"} | dict.fromkeys('"\u2018\u2019\u201c\u201d', "'")
+_SPACES = re.compile("  +")
+_BREAKS = re.compile("\n[ \n]+")
+_WILDCARD = re.compile(r"\.{3,}")
+_DUNDER = re.compile(r"__([a-z]\w*?)__")
+_LETTERS = bytes(ord(chr(code).lower()) if chr(code) in string.ascii_letters else 32 for code in range(256))
+_WIDEST_QUOTE = 300
+
+
+def matches(signature: str, line: str) -> bool:
+    """The rule at its plainest: the literal parts appear in the line, in order."""
+    position = 0
+    for part in _WILDCARD.split(signature):
+        position = line.find(part, position)
+        if position < 0:
+            return False
+        position += len(part)
+    return True
+
+
+def tidy(text: str) -> str:
+    """One kind of quote, slash and space; no backticks, indentation or blank lines."""
+    for old, new in _SAME.items():
+        text = text.replace(old, new)
+    return _BREAKS.sub("\n", _SPACES.sub(" ", text)).replace(" \n", "\n")
+
+
+def _folded(text: str, loose: bool) -> str:
+    """Keeps the length, so that offsets carry over. U+0130 is the one letter whose lower case is longer."""
+    text = text.replace("\n", " ").replace("-", "_")
+    return text.replace("\u0130", "i").lower().replace(".", "/") if loose else text
+
+
+def _letters(text: str) -> bytes:
+    return text.encode("ascii", "replace").translate(_LETTERS)
+
+
+@cache
+def _spellings(pattern: str, loose: bool) -> list[list[str]]:
+    """The literal parts, as written and as Markdown shows them: it turns `__init__` into a bold `init`."""
+    written = dict.fromkeys([pattern, _DUNDER.sub(r"\1", pattern)])
+    return [parts for text in written if (parts := [_folded(p, loose) for p in _WILDCARD.split(tidy(text)) if p])]
+
+
+@cache
+def _words(pattern: str) -> tuple[frozenset[bytes], list[bytes]]:
+    """The whole words that any match holds, and the words at the ends of its parts, which may go on."""
+    parts = [_letters(part).split(b" ") for part in _WILDCARD.split(pattern.replace("`", ""))]
+    whole = frozenset(word for words in parts for word in words[1:-1] if word)
+    return whole, [word for words in parts for word in {words[0], words[-1]} if word]
+
+
+class Searchable:
+    """A text, tidied, in which thousands of patterns can be looked for at little more than the cost of one."""
+
+    def __init__(self, text: str) -> None:
+        self.text = tidy(text)
+        self._vocabulary = set(_letters(self.text).split())
+        self._joined = b" ".join(self._vocabulary)
+
+    @cached_property
+    def _exact(self) -> str:
+        return _folded(self.text, loose=False)
+
+    @cached_property
+    def _loose(self) -> str:
+        return _folded(self.text, loose=True)
+
+    def may_hold(self, pattern: str) -> bool:
+        """A quick test by words alone, which is never wrong when it says no."""
+        whole, ends = _words(pattern)
+        return whole <= self._vocabulary and all(word in self._joined for word in ends)
+
+    def find(self, pattern: str, *, loose: bool = False) -> Iterator[int]:
+        """Where matches begin. A `loose` one ignores letter case, and takes a dot for a slash."""
+        if self.may_hold(pattern):
+            for parts in _spellings(pattern, loose):
+                yield from self._find(parts, self._loose if loose else self._exact)
+
+    def _find(self, parts: list[str], folded: str) -> Iterator[int]:
+        """A literal part may run over a line break, as in a wrapped message. The wildcard may not."""
+        start = folded.find(parts[0])
+        while start >= 0:
+            position = start + len(parts[0])
+            line_end = self._line_end(position)
+            for part in parts[1:]:
+                position = folded.find(part, position, self._line_end(position) + len(part))
+                if position < 0:
+                    break
+                position += len(part)
+            else:
+                yield start
+            start = folded.find(parts[0], max(start, line_end - len(parts[0])) + 1)
+
+    def _line_end(self, position: int) -> int:
+        end = self.text.find("\n", position)
+        return len(self.text) if end < 0 else end
+
+    def mentions(self, pattern: str) -> bool:
+        return next(self.find(pattern, loose=True), None) is not None
+
+    def hits(self, entry: Entry) -> list[int]:
+        """Where the entry's signatures show, if all its `context` and none of its `unless` appear."""
+        found = {start for signature in entry.signatures for start in islice(self.find(signature), MOST_HITS)}
+        if found and all(map(self.mentions, entry.context)) and not any(map(self.mentions, entry.unless)):
+            return sorted(found)
+        return []
+
+    def quote(self, position: int) -> str:
+        """The line at a position; of a very long one, the part from just before it."""
+        start, end = self.text.rfind("\n", 0, position + 1) + 1, self._line_end(position + 1)
+        first = max(start, min(position - _WIDEST_QUOTE // 3, end - _WIDEST_QUOTE))
+        last = min(end, first + _WIDEST_QUOTE)
+        return "..." * (first > start) + self.text[first:last].strip() + "..." * (last < end)
+
+
+def matched_line(entry: Entry, text: str) -> str | None:
+    """The first line that shows one of the entry's signatures, if all its `context` and none of its `unless` appear."""
+    searchable = Searchable(text)
+    return next(map(searchable.quote, searchable.hits(entry)), None)

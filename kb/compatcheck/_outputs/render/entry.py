@@ -1,0 +1,37 @@
+"""One record or pairing for the terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from compatcheck._model.record import Entry, Pairing, Receipt, Record
+from compatcheck._outputs.render import words
+from compatcheck._outputs.render.text import Terminal
+
+
+def render_entry(entry: Entry, receipt: Receipt | None, terminal: Terminal) -> str:
+    return "\n".join(_lines(entry, receipt, terminal))
+
+
+def _lines(entry: Entry, receipt: Receipt | None, terminal: Terminal) -> Iterator[str]:
+    yield from terminal.wrapped(entry.title, style="1")
+    yield from terminal.field("id", entry.id)
+    if entry.withdrawn:
+        yield from terminal.field("withdrawn", f"{entry.withdrawn.date}: {entry.withdrawn.reason}")
+    if isinstance(entry, Record):
+        yield from terminal.field("when", " and ".join(entry.when))
+    strikes = words.strikes(entry.stage, entry.feature)
+    yield from terminal.field("strikes", strikes + "; known from a log" * entry.needs_log)
+    yield from terminal.field("why", entry.cause)
+    yield from terminal.each("error", entry.signatures)
+    yield from terminal.fixes(entry.fixes)
+    yield from terminal.each("no help", entry.does_not_help)
+    if isinstance(entry, Pairing):
+        rows = (f"{' and '.join(row.when)}: {' and '.join(row.needs)}" for row in entry.rows)
+        yield from terminal.each(entry.strength, rows)
+    day = f" on {receipt.date}, {receipt.platform}" if receipt else ""
+    yield from terminal.field("evidence", words.EVIDENCE[entry.evidence] + day)
+    for run in receipt.runs if receipt else ():
+        pins = (f"{name} {version}" for name, version in {"python": run.python, **run.versions}.items())
+        yield from terminal.field(run.outcome, ", ".join(pins))
+    yield from terminal.each("source", entry.sources)

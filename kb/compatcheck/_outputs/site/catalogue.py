@@ -1,0 +1,72 @@
+"""The index as the site sees it: each entry and subject with its address, and the versions of each subject."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from functools import cached_property
+
+from compatcheck._knowledge.index.read import Index
+from compatcheck._knowledge.releases import PYTHONS, Releases
+from compatcheck._model.clause import is_package
+from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.record import Entry, Receipt, Record, subjects_of
+
+
+def entry_path(name: str) -> str:
+    return f"records/{name}.html"
+
+
+def subject_path(subject: str) -> str:
+    return f"packages/{re.sub(r'[^a-z0-9.-]+', '_', subject)}.html"
+
+
+class Catalogue:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.entries = index.entries()
+        self.live = [entry for entry in self.entries if not entry.withdrawn]
+        self.records = [entry for entry in self.live if isinstance(entry, Record)]
+        self._releases = Releases(index, Facts(""))
+        self._steps: dict[str, list[Fact]] = {}
+
+    def subjects(self, entry: Entry) -> list[str]:
+        return list(dict.fromkeys(map(self.index.aliases.subject, subjects_of(entry))))
+
+    @cached_property
+    def about(self) -> dict[str, list[Entry]]:
+        """The entries in force that speak of each subject, by subject."""
+        found = defaultdict(list)
+        for entry in self.live:
+            for subject in self.subjects(entry):
+                found[subject].append(entry)
+        return dict(sorted(found.items(), key=lambda pair: self.label(pair[0]).lower()))
+
+    @cached_property
+    def receipts(self) -> dict[str, Receipt]:
+        found = {entry.id: self.index.receipt(entry.id) for entry in self.entries}
+        return {name: receipt for name, receipt in found.items() if receipt}
+
+    def label(self, subject: str) -> str:
+        return self.index.subjects.get(subject) or subject.removeprefix("git:")
+
+    def kind(self, subject: str) -> str:
+        if is_package(subject) or subject == "python":
+            return "Packages"
+        return {"git": "Model repositories", "file": "Model files"}.get(
+            subject.partition(":")[0], "Machines and builds"
+        )
+
+    def steps(self, subject: str) -> list[Fact]:
+        """A subject's releases or landmarks, oldest first; none where they are not known."""
+        if subject not in self._steps:
+            self._steps[subject] = self._list_steps(subject)
+        return self._steps[subject]
+
+    def _list_steps(self, subject: str) -> list[Fact]:
+        if subject == "python":
+            return [Fact.series(subject, minor) for minor in PYTHONS]
+        if names := self.index.landmarks.get(subject):
+            texts = ["the start", *names]
+            return [Fact.placed(subject, text, names[:count], names[count:]) for count, text in enumerate(texts)]
+        return [Fact.exact(subject, str(version)) for version in self._releases.listed(subject)]

@@ -1,0 +1,121 @@
+"""Every file of the site, with its path."""
+
+from __future__ import annotations
+
+import datetime
+import itertools
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
+
+from compatcheck._knowledge.index.read import Index
+from compatcheck._knowledge.published import PUBLISHED_PATH, publish
+from compatcheck._model.evaluate import Evaluator
+from compatcheck._model.facts import Facts
+from compatcheck._model.record import Pairing
+from compatcheck._outputs.render import words
+from compatcheck._outputs.site.catalogue import Catalogue, entry_path, subject_path
+from compatcheck._outputs.site.manual import manual_pages
+from compatcheck._outputs.site.matrices import matrices
+from compatcheck._outputs.site.ranges import Ranges
+from compatcheck._system.locate import bundled
+
+_NEWEST, _BUSIEST = 50, 24
+
+
+def site_files(index: Index, base_url: str) -> Iterator[tuple[str, str | bytes]]:
+    catalogue = Catalogue(index)
+    templates = _templates(catalogue, base_url)
+    paths = []
+    for path, template, values in _pages(catalogue):
+        paths.append(path)
+        yield path, templates.get_template(template).render(values, path=path, root="../" * path.count("/"))
+    newest = sorted(catalogue.records, key=lambda record: record.added or datetime.date.min, reverse=True)[:_NEWEST]
+    yield "feed.xml", templates.get_template("feed.xml").render(records=newest)
+    yield "sitemap.xml", templates.get_template("sitemap.xml").render(paths=paths)
+    yield PUBLISHED_PATH, publish(index)
+    yield "static/records.js", f"window.compatcheck = {json.dumps(_search_data(catalogue), separators=(',', ':'))};\n"
+    for source, target in (("site/static", "static"), ("docs", "manual")):
+        for file in sorted((bundled() / source).glob("*.*")):
+            if file.suffix != ".md":
+                yield f"{target}/{file.name}", file.read_bytes()
+
+
+def _pages(catalogue: Catalogue) -> Iterator[tuple[str, str, dict[str, Any]]]:
+    ranges = Ranges(catalogue)
+    grids = list(matrices(catalogue, ranges))
+    busiest = sorted(catalogue.about, key=lambda subject: -len(catalogue.about[subject]))[:_BUSIEST]
+    groups = itertools.groupby(catalogue.entries, key=lambda entry: entry.id.partition("/")[0])
+    yield "index.html", "home.html", {"matrices": grids, "busiest": busiest}
+    yield "records.html", "records.html", {"groups": groups}
+    yield "packages.html", "packages.html", {}
+    yield "matrices.html", "matrices.html", {"matrices": grids}
+    for entry in catalogue.entries:
+        receipt = catalogue.receipts.get(entry.id)
+        yield entry_path(entry.id), "record.html", {"entry": entry, "receipt": receipt, "ranges": ranges}
+    for subject, entries in catalogue.about.items():
+        timeline = ranges.timeline(subject, entries)
+        drawn = {record.id for record, _, _ in timeline.rows}
+        values = {"subject": subject, "timeline": timeline, "others": [e for e in entries if e.id not in drawn]}
+        yield subject_path(subject), "package.html", values | {"matrices": [g for g in grids if subject in g.subjects]}
+    for grid in grids:
+        yield f"matrices/{grid.name}.html", "matrix.html", {"matrix": grid}
+    for page in manual_pages(bundled() / "docs"):
+        yield f"manual/{page.name}.html", "manual.html", {"page": page}
+
+
+def _templates(catalogue: Catalogue, base_url: str) -> Environment:
+    loader = FileSystemLoader(bundled() / "site" / "templates")
+    templates = Environment(
+        loader=loader,
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals.update(catalogue=catalogue, words=words, base_url=base_url, date=catalogue.index.date)
+    installable = Evaluator(Facts(""), catalogue.index.aliases).localized
+    templates.filters.update(entry_path=entry_path, subject_path=subject_path, prose=_prose, installable=installable)
+    templates.tests.update(pairing=lambda entry: isinstance(entry, Pairing), web=_is_web_address)
+    return templates
+
+
+def _prose(text: str) -> Markup:
+    """A record's text, in which only backticks have a meaning."""
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
+def _is_web_address(text: str) -> bool:
+    return bool(re.fullmatch(r"https?://\S+", text))
+
+
+def _search_data(catalogue: Catalogue) -> dict[str, Any]:
+    """What site.js needs to match a pasted text as `diagnose` does, and to look up words."""
+    vocabulary, aliases = catalogue.index.document("text"), catalogue.index.aliases
+    others = {module.lower(): subject for module, subject in aliases.modules.items()}
+    others |= {member: name for name, family in aliases.families.items() for member in family.members}
+    return {
+        "codes": vocabulary["codes"],
+        "margins": vocabulary["margins"],
+        "aliases": {**aliases.conda, **others},
+        "subjects": {subject: [catalogue.label(subject), subject_path(subject)] for subject in catalogue.about},
+        "entries": [
+            {
+                "id": entry.id,
+                "title": entry.title,
+                "when": " and ".join(getattr(entry, "when", ())),
+                "subjects": catalogue.subjects(entry),
+                "signatures": entry.signatures,
+                "context": entry.context,
+                "unless": entry.unless,
+                "conclusive": entry.conclusive,
+                "evidence": entry.evidence,
+            }
+            for entry in catalogue.live
+        ],
+    }

@@ -1,0 +1,1 @@
+"""The edges: files, text, child processes and the network."""

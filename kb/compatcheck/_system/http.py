@@ -1,0 +1,42 @@
+"""The one way to the network: with a time-out, bounded retries, and the proxy that the environment names."""
+
+from __future__ import annotations
+
+from urllib.request import getproxies, proxy_bypass
+
+import httpx
+from httpx_retries import Retry, RetryTransport
+
+from compatcheck._model.errors import CompatcheckError
+
+DOWNLOAD_RETRY = Retry(total=3, backoff_factor=0.5, max_backoff_wait=30)
+DOWNLOAD_SECONDS = 60.0
+_THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
+
+
+def client_for(url: httpx.URL, retry: Retry, timeout: float) -> httpx.Client:
+    """httpx disregards HTTPS_PROXY and NO_PROXY once it is given a transport, as retrying requires."""
+    proxy = None if url.host in _THIS_MACHINE or proxy_bypass(url.host) else getproxies().get(url.scheme)
+    try:
+        transport = httpx.HTTPTransport(proxy=proxy if not proxy or "://" in proxy else f"http://{proxy}")
+    except (ValueError, ImportError, httpx.InvalidURL):
+        raise CompatcheckError(f"{url.scheme.upper()}_PROXY: should be such as http://proxy.example.org:3128") from None
+    return httpx.Client(timeout=timeout, transport=RetryTransport(transport, retry))
+
+
+def download(address: str, limit: int) -> bytes:
+    data = bytearray()
+    try:
+        with (
+            client_for(httpx.URL(address), DOWNLOAD_RETRY, DOWNLOAD_SECONDS) as client,
+            client.stream("GET", address, follow_redirects=True) as response,
+        ):
+            if not response.is_success:
+                raise CompatcheckError(f"{address}: {response.status_code} {response.reason_phrase}")
+            for chunk in response.iter_bytes():
+                data += chunk
+                if len(data) > limit:
+                    raise CompatcheckError(f"{address}: larger than the limit of {limit // 2**20} MB")
+    except (httpx.HTTPError, httpx.InvalidURL) as error:
+        raise CompatcheckError(f"{address}: could not be fetched ({type(error).__name__}: {error})") from None
+    return bytes(data)
