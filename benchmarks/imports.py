@@ -19,7 +19,8 @@ from pathlib import Path
 from typing import Any
 
 from compatcheck._knowledge.index.read import open_index
-from compatcheck._lab.tools import find_python, lab_folder, uv
+from compatcheck._lab.tools import lab_folder, uv
+from compatcheck._system.uv import find_python
 
 
 def sample(cases: Path, without: list[str], counts: dict[str, int], seed: int) -> list[Path]:
@@ -40,9 +41,9 @@ def check(folder: Path, python: str) -> dict[str, Any] | None:
     """The report, or None if the environment cannot be built here."""
     lab_folder().mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=lab_folder()) as venv:
-        if uv("venv", "--python", find_python(python) or python, venv)[0]:
+        if not uv("venv", "--python", find_python(python) or python, venv).succeeded:
             return None
-        if uv("pip", "install", "--python", venv, "--no-deps", "-r", folder / "freeze.txt")[0]:
+        if not uv("pip", "install", "--python", venv, "--no-deps", "-r", folder / "freeze.txt").succeeded:
             return None
         command = [sys.executable, "-m", "compatcheck", "env", "--imports", "--import-timeout", "900", "--no-lock"]
         command += ["--format", "json", "--python", venv]

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import compatcheck
 from compatcheck._knowledge.index.read import open_index
-from compatcheck._lab.tools import find_python
+from compatcheck._system.uv import find_python
 
 sys.path.insert(0, str(Path(__file__).parent.parent / "tests"))
 from cases import cases, is_caught, text

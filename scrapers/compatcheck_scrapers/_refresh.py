@@ -10,9 +10,9 @@ import tomllib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from compatcheck._lab.tools import write_whole
 from compatcheck._model.clause import parse_clause
 from compatcheck._model.errors import InputError
+from compatcheck._system.files import write_whole
 from compatcheck._system.http import download
 from compatcheck._system.text import text_of
 from compatcheck_scrapers import sources

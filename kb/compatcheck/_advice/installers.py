@@ -8,7 +8,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 
 from compatcheck._model.clause import name_in
-from compatcheck._model.facts import Facts, Installation, Tool
+from compatcheck._model.facts import Facts, Installation
+from compatcheck._model.project import Tool
 
 _PROJECT_TOOLS: dict[Tool, tuple[str, str, str]] = {
     "uv-project": ("uv", "add", "remove"),

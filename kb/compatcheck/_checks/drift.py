@@ -39,7 +39,7 @@ def beside_lock(report: Report, locked: Facts, index: Index, *, named: bool) -> 
     ]
     return replace(
         report,
-        facts=replace(installed, tool=installed.tool if locked.tool == "pip" else locked.tool),
+        facts=replace(installed, project=locked.project),
         findings=tuple(sorted(placed(), key=lambda finding: VERDICTS.index(finding.severity))),
         drift=tuple(drift),
         notes=(*report.notes, f"Compared with {locked.source}."),

@@ -75,7 +75,8 @@ def unmet_requirements(facts: Facts) -> list[Finding]:
                 subjects=(wanted, *names),
                 seen={name: facts.about(name).text for name in (wanted, *names)},
                 fixes=(fix,),
-                evidence="confirmed",
+                evidence="derived",
+                origin="requirement",
             )
         )
     return findings
@@ -108,7 +109,8 @@ def _overlap(fault: FileFault, facts: Facts) -> Finding:
         subjects=fault.names,
         seen={name: facts.about(name).text for name in fault.names},
         fixes=(Fix(advice=f"Uninstall {' and '.join(fault.names)}, then install only the one that you need."),),
-        evidence="confirmed",
+        evidence="derived",
+        origin="files",
     )
 
 
@@ -126,5 +128,6 @@ def _lost(fault: FileFault, facts: Facts) -> Finding:
         subjects=fault.names,
         seen={name: facts.about(name).text},
         fixes=(Fix(advice=f"Uninstall {name} and install it again."),),
-        evidence="confirmed",
+        evidence="derived",
+        origin="files",
     )

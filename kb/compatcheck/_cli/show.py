@@ -22,16 +22,15 @@ def command(
     from compatcheck._model.facts import Facts
     from compatcheck._outputs.render.entry import render_entry
     from compatcheck._outputs.render.json import versioned_json
-    from compatcheck._outputs.render.words import derivation
 
     index = index_for(data)
     entry = index.entry(name.strip().lower())
-    if entry is None and (basis := derivation(name)):
-        raise InputError(f"{name} is no record: the report worked it out from {basis}, and says all that is known")
     if entry is None:
         close = difflib.get_close_matches(name, [entry.id for entry in index.entries()])
-        hint = f"did you mean {' or '.join(close)}?" if close else "`compatcheck search` lists them"
-        raise InputError(f"no record has the id {name!r}; {hint}")
+        hint = f"did you mean {' or '.join(close)}?" if close else "`compatcheck search` lists them."
+        raise InputError(
+            f"no record has the id {name!r}; {hint} A finding from no record is given whole in its report."
+        )
     receipt = index.receipt(entry.id)
     if output == "json":
         print(versioned_json({**asdict(entry), "receipt": receipt and asdict(receipt)}))

@@ -18,10 +18,13 @@ from filelock import FileLock
 from compatcheck._lab.budget import keep_within_budget, note_sizes
 from compatcheck._lab.resolve import resolve, wheels_only
 from compatcheck._lab.slots import slot
-from compatcheck._lab.tools import TIMED_OUT, execute, find_python, lab_folder, settings, uv, write_whole
+from compatcheck._lab.tools import lab_folder, settings, uv
 from compatcheck._lab.traces import error_line
 from compatcheck._model.facts import Fact, Facts
 from compatcheck._model.pins import by_name
+from compatcheck._system.files import write_whole
+from compatcheck._system.processes import Finished, run
+from compatcheck._system.uv import find_python
 
 SCRIPT_SECONDS = 300
 
@@ -69,39 +72,39 @@ def run_trial(pins: Sequence[str], script: str, as_of: datetime.date | None = No
         return Trial(**json.loads(saved.read_text(encoding="utf-8")))
     versions = {name: line.partition("==")[2] for name, line in frozen.items()}
     with slot() as folder:
-        status, output = _install(list(frozen.values()), interpreter, folder)
-        if status:
-            return Trial("not-installed", python, output, versions)
-        status, output = _run(script, folder)
-    outcome: Outcome = "passes" if status == 0 else "timed-out" if status == TIMED_OUT else "fails"
-    trial = Trial(outcome, python, output, versions)
+        installed = _install(list(frozen.values()), interpreter, folder)
+        if not installed.succeeded:
+            return Trial("not-installed", python, installed.output, versions)
+        ran = _run(script, folder)
+    outcome: Outcome = "passes" if ran.succeeded else "timed-out" if ran.timed_out else "fails"
+    trial = Trial(outcome, python, ran.output, versions)
     if outcome != "timed-out":
         write_whole(saved, json.dumps(asdict(trial)))
     return trial
 
 
-def _install(frozen: list[str], interpreter: str, folder: Path) -> tuple[int, str]:
+def _install(frozen: list[str], interpreter: str, folder: Path) -> Finished:
     with FileLock(lab_folder() / "budget.lock"):
         keep_within_budget()
     environment = folder / "venv"
-    status, output = uv("venv", "-q", "--no-project", "--python", interpreter, environment)
-    if status == 0 and frozen:
+    done = uv("venv", "-q", "--no-project", "--python", interpreter, environment)
+    if done.succeeded and frozen:
         command = ["pip", "install", "--no-deps", "--python", str(environment), *wheels_only(), *frozen]
-        status, output = uv(*command, "--offline")  # half the cost, when every wheel is in the cache
-        if status:
-            status, output = uv(*command)
+        done = uv(*command, "--offline")  # half the cost, when every wheel is in the cache
+        if not done.succeeded:
+            done = uv(*command)
         note_sizes(environment)
-    return status, output
+    return done
 
 
 @cache
 def _without_network() -> list[str]:
     """The prefix that cuts a command off from the network, where the system allows one."""
     prefix = ["unshare", "--map-root-user", "--net"]
-    return prefix if shutil.which("unshare") and execute([*prefix, "true"], 10, os.environ)[0] == 0 else []
+    return prefix if shutil.which("unshare") and run([*prefix, "true"], seconds=10).succeeded else []
 
 
-def _run(script: str, folder: Path) -> tuple[int, str]:
+def _run(script: str, folder: Path) -> Finished:
     """The script gets none of the caller's variables, so no secret reaches it."""
     project = folder / "project"
     (project / "reproducer.py").write_text(script, encoding="utf-8")
@@ -116,7 +119,8 @@ def _run(script: str, folder: Path) -> tuple[int, str]:
     }
     bootstrap = Path(__file__).with_name("bootstrap.py")
     command = [folder / "venv/bin/python", bootstrap, lab_folder() / "bytecode", Path("reproducer.py")]
-    status, output = execute([*_without_network(), *command], SCRIPT_SECONDS, variables, project)
-    if status < 0:
-        output += f"\nKilled by signal {-status}"
-    return status, output.replace(str(folder), "/lab").replace(str(bootstrap), "bootstrap.py")
+    done = run([*_without_network(), *command], seconds=SCRIPT_SECONDS, environment=variables, folder=project)
+    output = done.output.replace(str(folder), "/lab").replace(str(bootstrap), "bootstrap.py")
+    if done.status and done.status < 0:
+        output += f"\nKilled by signal {-done.status}"
+    return Finished(done.status, output)

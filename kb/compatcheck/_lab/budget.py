@@ -8,9 +8,10 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
-from compatcheck._lab.tools import lab_folder, uv, write_whole
+from compatcheck._lab.tools import lab_folder, uv
 from compatcheck._model.clause import normalize
 from compatcheck._model.errors import InputError
+from compatcheck._system.files import write_whole
 
 DEFAULT_GIGABYTES = 20
 
@@ -46,7 +47,7 @@ def keep_within_budget() -> None:
     for name, _ in sizes.most_common():
         if sizes.total() <= 0.8 * budget:
             break
-        if uv("cache", "clean", name)[0] == 0:
+        if uv("cache", "clean", name).succeeded:
             shutil.rmtree(ledger / name, ignore_errors=True)
             del sizes[name]
     shutil.rmtree(lab_folder() / "bytecode", ignore_errors=True)

@@ -17,11 +17,12 @@ from compatcheck._lab.draft import draft_text
 from compatcheck._lab.edges import EdgeSearch
 from compatcheck._lab.resolve import newest, resolve
 from compatcheck._lab.survey import Package, Season, Survey
-from compatcheck._lab.tools import find_python, write_whole
 from compatcheck._lab.traces import packages_in
 from compatcheck._lab.verify import Verification, explanation, file_result
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.record import Record
+from compatcheck._system.files import write_whole
+from compatcheck._system.uv import find_python
 
 ORIGIN = "Found by lab discover."
 

@@ -13,9 +13,9 @@ import tomli_w
 
 from compatcheck._knowledge.audit import audit_folder
 from compatcheck._knowledge.codec import encode
-from compatcheck._lab.tools import write_whole
 from compatcheck._model.errors import InputError
 from compatcheck._model.record import Record
+from compatcheck._system.files import write_whole
 
 _ORDER = (
     "title",

@@ -13,8 +13,10 @@ from pathlib import Path
 from packaging.requirements import Requirement
 from packaging.version import Version
 
-from compatcheck._lab.tools import TIMED_OUT, lab_folder, settings, uv, write_whole
+from compatcheck._lab.tools import lab_folder, settings, uv
 from compatcheck._model.clause import normalize
+from compatcheck._system.files import write_whole
+from compatcheck._system.processes import Finished
 
 
 @dataclass(frozen=True)
@@ -43,36 +45,35 @@ def resolve(pins: Sequence[str], interpreter: str, as_of: datetime.date | None) 
     ]
     for forced in (False, True):
         for options in [dated, []] if as_of else [[]]:
-            status, output = _compile(pins, interpreter, options, forced)
-            if status == 0:
-                return Resolution(tuple(line for line in output.splitlines() if line.strip()), forced)
-            if status == TIMED_OUT:
-                return Resolution(error=f"{output}\nuv found no answer in time")
-    return Resolution(error=output or f"uv ended with status {status}")
+            done = _compile(pins, interpreter, options, forced)
+            if done.succeeded:
+                return Resolution(tuple(line for line in done.output.splitlines() if line.strip()), forced)
+            if done.timed_out:
+                return Resolution(error=f"{done.output}\nuv found no answer in time")
+    return Resolution(error=done.output or f"uv ended with status {done.status}")
 
 
 def newest(name: str, interpreter: str, as_of: datetime.date) -> Version | None:
     """The release of a package that was the newest on a day, whatever its own dependencies are."""
-    status, output = _compile([name], interpreter, ["--no-deps", f"--exclude-newer={as_of}"])
-    return None if status else Version(output.strip().partition("==")[2])
+    done = _compile([name], interpreter, ["--no-deps", f"--exclude-newer={as_of}"])
+    return Version(done.output.strip().partition("==")[2]) if done.succeeded else None
 
 
-def _compile(pins: Sequence[str], interpreter: str, options: list[str], forced: bool = False) -> tuple[int, str]:
+def _compile(pins: Sequence[str], interpreter: str, options: list[str], forced: bool = False) -> Finished:
     """uv's status, with the resolution or else its complaint. A failure is kept only if it is no passing accident."""
     command = ["pip", "compile", "-q", "--no-header", "--no-annotate", "--python", interpreter, *sorted(options)]
     key = hashlib.sha256(json.dumps([sorted(pins), command, forced]).encode()).hexdigest()
     saved = lab_folder() / "releases" / str(datetime.date.today()) / "resolved" / f"{key}.json"
     if saved.is_file():
-        status, output = json.loads(saved.read_text(encoding="utf-8"))
-        return status, output
+        return Finished(*json.loads(saved.read_text(encoding="utf-8")))
     with tempfile.TemporaryDirectory() as folder:
         listed = Path(folder, "pins.txt")
         listed.write_text("\n".join(pins), encoding="utf-8")
         result = Path(folder, "resolved.txt")
         override = ["--override", str(listed)] if forced else []
-        status, output = uv(*command, *wheels_only(), *override, listed, "-o", result, timeout=300)
-        if status == 0:
-            output = result.read_text(encoding="utf-8")
-    if status == 0 or "No solution found" in output:
-        write_whole(saved, json.dumps([status, output]))
-    return status, output
+        done = uv(*command, *wheels_only(), *override, listed, "-o", result, seconds=300)
+        if done.succeeded:
+            done = Finished(0, result.read_text(encoding="utf-8"))
+    if done.succeeded or "No solution found" in done.output:
+        write_whole(saved, json.dumps([done.status, done.output]))
+    return done

@@ -1,4 +1,4 @@
-"""The programs that the lab drives: uv, pip and the machine's Pythons."""
+"""The programs that the lab drives: uv and pip."""
 
 from __future__ import annotations
 
@@ -6,13 +6,9 @@ import contextlib
 import datetime
 import json
 import os
-import shutil
-import signal
 import subprocess
 import sys
-import tempfile
 import tomllib
-from collections.abc import Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -21,11 +17,12 @@ from packaging.version import InvalidVersion, Version
 
 from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._model.errors import CompatcheckError
+from compatcheck._system.files import write_whole
 from compatcheck._system.locate import bundled, cache_folder
+from compatcheck._system.processes import Finished
+from compatcheck._system.uv import run_uv
 
-TIMED_OUT = 124
 NO_RELEASE = "No matching distribution"
-_OUTPUT_LIMIT = 40_000
 _PIP_SECONDS = 300
 
 
@@ -38,43 +35,11 @@ def settings() -> dict[str, Any]:
     return tomllib.loads((bundled() / "data" / "lab.toml").read_text(encoding="utf-8"))
 
 
-def execute(
-    command: Sequence[str | Path], timeout: float, environment: Mapping[str, str], folder: Path | None = None
-) -> tuple[int, str]:
-    """Run a command and end all that it started. Returns its status and the end of its output."""
-    with tempfile.TemporaryFile() as log:
-        process = subprocess.Popen(
-            command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment, cwd=folder, process_group=0
-        )
-        try:
-            status = process.wait(timeout)
-        except subprocess.TimeoutExpired:
-            status = TIMED_OUT
-        finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
-            process.wait()
-        log.seek(max(0, log.seek(0, os.SEEK_END) - _OUTPUT_LIMIT))
-        return status, log.read().decode(errors="replace")
-
-
-def uv(*arguments: str | Path, timeout: float = 600, **variables: str) -> tuple[int, str]:
+def uv(*arguments: str | Path, seconds: float = 600) -> Finished:
     """Run uv on the lab's own cache. Compilers are switched off, so that a source build fails at once."""
-    program = shutil.which("uv", path=os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()]))
-    if not program:
-        raise CompatcheckError("the lab needs uv; install compatcheck with its `lab` extra")
-    environment = {**os.environ, "UV_CACHE_DIR": str(lab_folder() / "uv"), "UV_LINK_MODE": "hardlink"}
-    environment |= {"CC": "false", "CXX": "false", "CARGO": "false", "NO_COLOR": "1", **variables}
-    return execute([program, "--no-progress", *arguments], timeout, environment)
-
-
-@cache
-def find_python(version: str) -> str | None:
-    """An interpreter of this minor version, from uv's usual places or from pyenv."""
-    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")).glob(f"versions/{version}.*/bin")
-    path = os.pathsep.join([*map(str, sorted(pyenv)), *os.get_exec_path()])
-    status, output = uv("python", "find", "--system", "--no-project", "--no-python-downloads", version, PATH=path)
-    return output.splitlines()[-1] if status == 0 else None
+    variables = {"UV_CACHE_DIR": str(lab_folder() / "uv"), "UV_LINK_MODE": "hardlink"}
+    variables |= dict.fromkeys(("CC", "CXX", "CARGO"), "false")
+    return run_uv(*arguments, seconds=seconds, variables=variables)
 
 
 def pip(*arguments: str, tolerated: str | None = None) -> str:
@@ -106,11 +71,3 @@ def releases(name: str, python: str | None = None) -> list[Version]:
         with contextlib.suppress(InvalidVersion):
             found.add(Version(Version(text).public))
     return sorted(version for version in found if not version.is_prerelease)
-
-
-def write_whole(path: Path, text: str) -> None:
-    """Write a file so that an interruption, or another run, never sees part of it."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.getpid()}.{id(text)}")
-    draft.write_text(text, encoding="utf-8")
-    draft.replace(path)

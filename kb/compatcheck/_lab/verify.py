@@ -17,13 +17,15 @@ from packaging.version import Version
 from compatcheck._knowledge.codec import encode
 from compatcheck._knowledge.load import receipt_path
 from compatcheck._lab.bench import Trial, run_trial
-from compatcheck._lab.tools import find_python, releases, write_whole
+from compatcheck._lab.tools import releases
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.clause import FAR_FUTURE, Clause, is_package
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.pins import by_name, pinned_facts
 from compatcheck._model.record import Receipt, Record, Run, subjects_of
 from compatcheck._model.signature import matched_line
+from compatcheck._system.files import write_whole
+from compatcheck._system.uv import find_python
 
 Status = Literal["proved", "disproved", "inconclusive"]
 Expected = Literal["fails", "passes"]

@@ -11,7 +11,7 @@ from compatcheck._model.facts import Fact, Facts, Truth, all_of
 from compatcheck._model.record import Entry, Fix, Pairing, Record, Row, subjects_of
 from compatcheck._model.report import VERDICTS, Finding, Verdict
 
-_EVIDENCE_ORDER = ("reproduced", "confirmed", "reported")
+_EVIDENCE_ORDER = ("reproduced", "derived", "confirmed", "reported")
 
 
 @dataclass(frozen=True)
@@ -80,6 +80,7 @@ class Evaluator:
         subjects = dict.fromkeys([*involved, *entry.subjects])
         facts = [fact for subject in subjects for fact in self.aliases.facts_about(subject, self.facts)]
         fixes = (*self._row_fixes(entry, row), *entry.fixes) if isinstance(entry, Pairing) else entry.fixes
+        named = next((fact for fact in facts if fact.file), None)
         return Finding(
             id=entry.id,
             title=entry.title,
@@ -96,6 +97,9 @@ class Evaluator:
             does_not_help=entry.does_not_help,
             evidence=entry.evidence,
             sources=entry.sources,
+            origin="pairing" if isinstance(entry, Pairing) else "record",
+            file=named.file if named else None,
+            line=named.line if named else None,
         )
 
     def localized(self, fix: Fix) -> Fix:

@@ -12,11 +12,10 @@ from packaging.ranges import VersionRange
 from packaging.version import InvalidVersion, Version
 
 from compatcheck._model.clause import ANY_VERSION, NO_VERSION, Clause, is_package, normalize, version_range
+from compatcheck._model.project import Project, Tool
 
 Truth = bool | None
 """True, False, or None for unknown."""
-
-Tool = Literal["pip", "uv", "uv-project", "poetry", "pdm", "pipenv", "conda", "pixi"]
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,8 @@ class Fact:
     """The states that one subject may be in. Build one with the class methods.
 
     `text` is the fact as people read it. `file` and `line` say where it was read, if from a file.
-    `conda` is conda's name for a package that it provides. `derived` marks a fact that was worked out from the others.
+    `conda` is conda's name for a package that it provides, with the channel and build string where they are known.
+    `derived` marks a fact that was worked out from the others.
     A checkout is placed by the landmarks that it has `reached` and those that it has `not_reached`.
     """
 
@@ -37,6 +37,8 @@ class Fact:
     not_reached: frozenset[str] = frozenset()
     may_be_absent: bool = False
     conda: str = ""
+    conda_channel: str = ""
+    conda_build: str = ""
     derived: bool = False
     file: str | None = None
     line: int | None = None
@@ -191,6 +193,7 @@ class Installation:
     markers: Mapping[str, str]
     distributions: Mapping[str, Distribution]
     faults: tuple[FileFault, ...] = ()
+    tool: Tool = "pip"
 
 
 @dataclass(frozen=True)
@@ -205,8 +208,15 @@ class Facts:
     known: Mapping[str, Fact] = field(default_factory=dict)
     complete: bool = False
     notes: tuple[str, ...] = ()
-    tool: Tool = "pip"
+    project: Project | None = None
     installation: Installation | None = None
+
+    @property
+    def tool(self) -> Tool:
+        """What changes this stack: the project's own tool, or else the one that made the environment."""
+        if self.project and self.project.tool != "pip":
+            return self.project.tool
+        return self.installation.tool if self.installation else "pip"
 
     @property
     def python(self) -> str | None:

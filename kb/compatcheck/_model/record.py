@@ -12,7 +12,7 @@ from compatcheck._model.clause import Clause, is_package, parse_clause
 
 Stage = Literal["install", "import", "use"]
 Kind = Literal["version", "pitfall"]
-Evidence = Literal["reported", "confirmed", "reproduced"]
+Evidence = Literal["reported", "confirmed", "derived", "reproduced"]
 
 
 class Strict:

@@ -14,6 +14,9 @@ Verdict = Literal["broken", "at-risk", "undecided", "no-known-issues"]
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 """Worst first."""
 
+Origin = Literal["record", "pairing", "history", "code", "requirement", "files", "releases", "error", "import"]
+"""Where a finding came from. The last three are the list of releases, an error's own words, and a real import."""
+
 Place = Literal["both", "environment", "unlocked", "lock"]
 
 
@@ -23,7 +26,8 @@ class Finding:
 
     `severity` is the verdict that it brings about by itself. `when` is the condition, `seen` what is known of
     each subject, and `missing` the subjects whose state would settle a lead. `matched` is the line of the log
-    that shows it. `place` is set when an environment is checked beside its lockfile.
+    that shows it. `place` is set when an environment is checked beside its lockfile. `file` and `line` say where
+    the failure lies, if it has such a place.
     """
 
     id: str
@@ -43,6 +47,9 @@ class Finding:
     evidence: Evidence
     sources: tuple[str, ...] = ()
     place: Place | None = None
+    origin: Origin
+    file: str | None = None
+    line: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import gzip
 import json
-import os
 import re
 import subprocess
 import sys
@@ -17,8 +16,8 @@ from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from compatcheck._knowledge.releases import PYTHONS
-from compatcheck._lab.tools import execute, find_python
 from compatcheck._model.errors import CompatcheckError
+from compatcheck._system.uv import find_python, run_uv
 from compatcheck_scrapers.api_history.reading import Reader
 from compatcheck_scrapers.api_history.surface import Library, Surface, decode, encode
 from compatcheck_scrapers.releases import ReleaseFile, ask_pip, files_in
@@ -73,12 +72,11 @@ def _chosen(library: Library) -> dict[Version, list[ReleaseFile]]:
 
 
 def _install(root: Path, *arguments: str) -> None:
-    command = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--no-cache"]
-    environment = {**os.environ, "MACOSX_DEPLOYMENT_TARGET": "15.0", "TMPDIR": str(root), "NO_COLOR": "1"}
-    command += ["--python", sys.executable, "--target", str(root / "site"), *arguments]
-    status, output = execute(command, 1200, environment)
-    if status:
-        raise CompatcheckError(" ".join(output.split())[-300:])
+    options = ["--quiet", "--no-cache", "--python", sys.executable, "--target", str(root / "site")]
+    variables = {"MACOSX_DEPLOYMENT_TARGET": "15.0", "TMPDIR": str(root)}
+    done = run_uv("pip", "install", *options, *arguments, seconds=1200, variables=variables)
+    if not done.succeeded:
+        raise CompatcheckError(" ".join(done.output.split())[-300:])
 
 
 def _unpack(library: Library, version: Version, files: list[ReleaseFile], root: Path) -> Path:

@@ -41,13 +41,13 @@ def with_plan(report: Report, index: Index, keep: Collection[str] = (), *, verif
 def _candidates(report: Report, index: Index, keep: Collection[str]) -> Iterator[Report]:
     findings = [finding for finding in report.findings if finding.place != "lock"]
     mover = Mover(report.facts, index, keep)
-    search = Search([finding for finding in findings if not finding.id.startswith("files/")], mover, index)
+    search = Search([finding for finding in findings if finding.origin != "files"], mover, index)
     seen = set()
     for state in search.solutions():
         install = list(mover.arguments(state.changes))
         remove = sorted(name for name, change in state.changes.items() if change.specifiers is None)
         left = {obstacle.id for obstacle in state.left.values()}
-        for finding in (finding for finding in findings if finding.id.startswith("files/")):
+        for finding in (finding for finding in findings if finding.origin == "files"):
             survivor = _survivor(finding, report.facts)
             if survivor is None or not {*keep, *state.changes}.isdisjoint(finding.subjects):
                 left.add(finding.id)
@@ -106,7 +106,7 @@ def _collision(obstacle: Obstacle, state: State, search: Search) -> str:
     for way in obstacle.ways:
         outcome = search.along(state, way)
         if not isinstance(outcome, str):
-            clashes = (key if other.id.startswith("requirements/") else other.id for key, other in outcome.open.items())
+            clashes = (key if other.origin == "requirement" else other.id for key, other in outcome.open.items())
             outcome = f"it collides with: {'; '.join(dict.fromkeys(clashes))}"
         fix = " ".join(f"{c.name}{' removed' if c.specifiers is None else c.specifiers}" for c in way.changes)
         reasons.append(f"{fix} is ruled out, as {outcome}.")

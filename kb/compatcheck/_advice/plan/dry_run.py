@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
-import subprocess
+import tempfile
 from collections.abc import Sequence
+from pathlib import Path
 
 from compatcheck._model.errors import CompatcheckError
 from compatcheck._model.facts import Fact, Facts, Installation
+from compatcheck._system.processes import Finished, run
+from compatcheck._system.uv import run_uv
 
 _SECONDS = 600
 
@@ -22,23 +24,20 @@ def would_install(arguments: Sequence[str], facts: Facts, installation: Installa
     """pip is asked where the environment has one that can answer (22.2 or later), and otherwise uv."""
     pip = facts.about("pip").version
     if pip and pip.release >= (22, 2) and facts.tool not in ("uv", "uv-project"):
-        report = _run([installation.python, "-m", "pip", "install", "--dry-run", "--quiet", "--report=-", *arguments])
-        installs = json.loads(report.stdout)["install"]
+        with tempfile.TemporaryDirectory() as folder:
+            report = Path(folder, "report.json")
+            command = [installation.python, "-m", "pip", "install", "--dry-run", "--quiet", f"--report={report}"]
+            _output_of(run([*command, *arguments], seconds=_SECONDS))
+            installs = json.loads(report.read_bytes())["install"]
         return [Fact.exact(each["metadata"]["name"], each["metadata"]["version"]) for each in installs]
-    if not (uv := shutil.which("uv")):
-        raise CompatcheckError("--verify-plan needs uv on the PATH, or pip 22.2 or later in the environment")
-    options = ["--dry-run", "--color=never", "--index-strategy=unsafe-best-match", "--python", installation.python]
-    log = _run([uv, "pip", "install", *options, *arguments]).stderr
+    options = ["--dry-run", "--index-strategy=unsafe-best-match", "--python", installation.python]
+    log = _output_of(run_uv("pip", "install", *options, *arguments, seconds=_SECONDS))
     return [Fact.exact(name, version) for name, version in re.findall(r"^ \+ ([\w.-]+)==(\S+)", log, re.MULTILINE)]
 
 
-def _run(command: Sequence[str]) -> subprocess.CompletedProcess[str]:
-    try:
-        done = subprocess.run(
-            command, capture_output=True, encoding="utf-8", errors="replace", stdin=subprocess.DEVNULL, timeout=_SECONDS
-        )
-    except subprocess.TimeoutExpired:
-        raise CompatcheckError(f"--verify-plan: the installer gave no answer in {_SECONDS} seconds") from None
-    if done.returncode:
-        raise Refused(" ".join(done.stderr.split())[-240:].rstrip("."))
-    return done
+def _output_of(done: Finished) -> str:
+    if done.timed_out:
+        raise CompatcheckError(f"--verify-plan: the installer gave no answer in {_SECONDS} seconds")
+    if not done.succeeded:
+        raise Refused(" ".join(done.output.split())[-240:].rstrip("."))
+    return done.output

@@ -16,7 +16,7 @@ from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import Clause, is_package, normalize, version_range
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.record import Entry, Fix, Pairing, subjects_of
-from compatcheck._model.report import Finding
+from compatcheck._model.report import Finding, Origin
 
 # Added to the cost of the packages that a fix moves.
 _PER_RANK, _NOT_RUN, _LOOSE = 2, 3, 20
@@ -37,6 +37,7 @@ class Obstacle:
 
     key: str
     id: str
+    origin: Origin
     ways: tuple[Way, ...]
 
 
@@ -106,7 +107,8 @@ class Obstacles:
         """A record that was found stays an obstacle until it is false; any other becomes one only when it is true."""
         judgement = evaluator.judge(entry)
         if judgement.truth or (judgement.truth is None and entry.id in self._found and not isinstance(entry, Pairing)):
-            return Obstacle(entry.id, entry.id, self._ways(evaluator.finding(entry, judgement, "broken"), evaluator))
+            finding = evaluator.finding(entry, judgement, "broken")
+            return Obstacle(entry.id, entry.id, finding.origin, self._ways(finding, evaluator))
         return None
 
     def _seen(self, finding: Finding, evaluator: Evaluator, changes: Changes) -> Obstacle | None:
@@ -115,7 +117,7 @@ class Obstacles:
             tried = any(self._mover.aliases.subject(clause.subject) in moved for clause in fix.clauses)
             if tried and evaluator.holds_all(fix.require):
                 return None
-        return Obstacle(f"seen {finding.id}", finding.id, self._ways(finding, evaluator))
+        return Obstacle(f"seen {finding.id}", finding.id, finding.origin, self._ways(finding, evaluator))
 
     def _declared(
         self, key: str, name: str, requirement: Requirement, evaluator: Evaluator, changes: Changes
@@ -130,7 +132,7 @@ class Obstacles:
         if version and was and wanted in changes and fact.present:
             upward = fact.versions.is_subset(version_range(f">{was.public}"))
             ways.append(Way((Change(name, f"{'>' if upward else '<'}{version.public}", loose=True),), _LOOSE))
-        return Obstacle(key, f"requirements/{wanted}", tuple(ways))
+        return Obstacle(key, f"requirements/{wanted}", "requirement", tuple(ways))
 
     def _ways(self, finding: Finding, evaluator: Evaluator) -> tuple[Way, ...]:
         unproved = _NOT_RUN * (finding.evidence != "reproduced")

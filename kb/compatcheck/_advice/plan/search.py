@@ -84,7 +84,7 @@ class Search:
     def _leaving(self, obstacle: Obstacle) -> int:
         """Where only a log is known, a fix by hand that a record ranks first is as good as its word."""
         finding = self._findings[obstacle.id]
-        if finding.fixes and finding.fixes[0].by_hand and not obstacle.id.startswith("requirements/"):
+        if finding.fixes and finding.fixes[0].by_hand and obstacle.origin != "requirement":
             return _BY_HAND if self._mover.facts.installation else 0
         return _LEFT.get(finding.severity, _BY_HAND)
 

@@ -42,7 +42,8 @@ def guard_finding(traceback: Traceback, log: Log, evaluator: Evaluator, vocabula
             missing=(fact.subject,) if met is None else (),
             matched=log.searchable.quote(traceback.position),
             fixes=(Fix(require=(f"{fact.subject} {accepted}",)),),
-            evidence="confirmed",
+            evidence="derived",
+            origin="error",
         )
     return None
 

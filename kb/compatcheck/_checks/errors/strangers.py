@@ -36,5 +36,6 @@ def mismatch(miss: Miss, evaluator: Evaluator, ambiguous: Collection[str]) -> Fi
         seen={fact.subject: fact.text for fact in (caller, library) if fact.present},
         missing=() if miss.imported else (library.subject,),
         fixes=(Fix(advice=f"Upgrade whichever of the two is older. To keep {caller.subject}, install {release}."),),
-        evidence="confirmed",
+        evidence="derived",
+        origin="error",
     )

@@ -19,6 +19,7 @@ from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import normalize
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.report import VERDICTS, Finding, Report
+from compatcheck._system.processes import end_all
 
 _MOST_AT_ONCE = 4  # each may take a gigabyte
 
@@ -77,7 +78,8 @@ def _outcomes(
             progress(f"[{count}/{len(targets)}] {outcome.target.name}: {state}")
             yield outcome
     finally:
-        pool.shutdown(cancel_futures=True)  # after Ctrl-C, nothing more may start
+        pool.shutdown(wait=False, cancel_futures=True)  # after Ctrl-C, nothing more may start
+        end_all()
 
 
 def _run(target: Target, blame: Blame, seconds: float) -> _Outcome:
@@ -134,9 +136,9 @@ def _is_warning(finding: Finding) -> bool:
 
 
 def _accounts_for(finding: Finding, importer: str, other: str | None) -> bool:
-    if finding.id.startswith("files/"):
+    if finding.origin == "files":
         return importer in finding.subjects or other in finding.subjects
-    if finding.id.startswith("requirements/"):
+    if finding.origin == "requirement":
         return finding.subjects[0] == other and importer in finding.subjects
     return finding.stage == "import" and importer in finding.subjects and other in (None, *finding.subjects)
 

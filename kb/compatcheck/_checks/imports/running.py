@@ -5,14 +5,14 @@ from __future__ import annotations
 import ast
 import os
 import re
-import subprocess
 import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-_OUTPUT_LIMIT = 60_000
+from compatcheck._system.processes import run
+
 _KILLED = -9
 _CRASH = re.compile(r"^(?:Fatal Python error|Windows fatal exception): .*", re.MULTILINE)
 _CRASH_FRAME = re.compile(r'File "(.+)", line \d+ in (\S+)')
@@ -38,21 +38,15 @@ def first_failure(
     python: str, statements: Sequence[str], variables: Mapping[str, str], seconds: float
 ) -> Failure | None:
     """They run in an empty folder, so that no file of the user's shadows a package or is written to."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, tempfile.TemporaryFile() as log:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         outcome = Path(folder, "outcome")
         outcome.touch()
         command = [python, str(Path(__file__).with_name("child.py")), str(outcome), *statements]
         environment = {**variables, **os.environ, "PYTHONIOENCODING": "utf-8:replace"}
         if paths := os.environ.get("PYTHONPATH"):
             environment["PYTHONPATH"] = os.pathsep.join(map(os.path.abspath, paths.split(os.pathsep)))
-        try:
-            status = subprocess.run(
-                command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, cwd=folder, env=environment, timeout=seconds
-            ).returncode
-        except subprocess.TimeoutExpired:
-            status = None
-        log.seek(max(0, log.seek(0, os.SEEK_END) - _OUTPUT_LIMIT))
-        output = log.read().decode(errors="replace")
+        done = run(command, seconds=seconds, environment=environment, folder=Path(folder))
+        status, output = done.status, done.output
         results = [ast.literal_eval(line) for line in outcome.read_text().split("\n")[:-1]]
     passed = results.count(None)
     if passed >= len(statements):

@@ -31,6 +31,7 @@ def unexplained(importer: str, other: str | None, failure: Failure, evaluator: E
         matched=failure.error.splitlines()[0],
         fixes=(fix,),
         evidence="confirmed",
+        origin="import",
     )
 
 
@@ -45,4 +46,5 @@ def unfinished(name: str, failure: Failure) -> Finding:
         matched=f"`{failure.statement}` {failure.error}",
         fixes=(Fix(advice="Run it by hand, or allow more time with --import-timeout."),),
         evidence="confirmed",
+        origin="import",
     )

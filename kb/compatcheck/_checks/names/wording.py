@@ -40,7 +40,8 @@ def finding_for(miss: Miss, history: History, caller: str | None, evaluator: Eva
         when=(f"{library} {' or '.join([*_gaps(history), *['absent'] * uninstalled])}",),
         seen={each.subject: each.text for each in (calling, fact) if each and (each.present or each.is_absent)},
         fixes=(*(Fix(require=(f"{library} {span.range}",)) for span in ways_out), Fix(advice=advice)),
-        evidence="confirmed",
+        evidence="derived",
+        origin="history",
     )
 
 

@@ -16,7 +16,8 @@ from compatcheck._inputs.models.checkout import checkout_facts
 from compatcheck._inputs.settings import project_folders
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.aliases import Aliases
-from compatcheck._model.facts import Distribution, Fact, Facts, Installation, Tool, any_of
+from compatcheck._model.facts import Distribution, Fact, Facts, Installation, any_of
+from compatcheck._model.project import Tool
 
 
 def read_environment(python: Path | None, index: Index) -> Facts:
@@ -36,13 +37,14 @@ def read_environment(python: Path | None, index: Index) -> Facts:
         markers=interpreter.markers,
         distributions={name: found[0] for name, found in loaded.items()},
         faults=tuple(file_faults(found[0] for found in loaded.values() if len(found) == 1)),
+        tool=_tool(interpreter),
     )
     notes = [note for found in copies.values() for note in _notes(found)]
     if skipped:
         notes.append(f"Skipped leftovers with no usable metadata: {', '.join(skipped)}.")
     if not copies:
         notes.append("This environment holds no packages. Is it the one that you meant?")
-    facts = Facts(f"{executable} ({reason})", {}, True, tuple(notes), _tool(interpreter), installation)
+    facts = Facts(f"{executable} ({reason})", {}, True, tuple(notes), installation=installation)
     facts = facts.updated(map(_fact, loaded.values()))
     facts = facts.updated(_conda_packages(interpreter.prefix, facts, index.aliases))
     python_fact = Fact.exact("python", interpreter.markers["python_full_version"])

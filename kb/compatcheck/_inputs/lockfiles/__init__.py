@@ -14,6 +14,7 @@ from compatcheck._inputs.settings import find_lockfile
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.project import Project
 
 __all__ = ["Selection", "read_lockfile"]
 
@@ -45,7 +46,8 @@ def read_lockfile(path: Path | None, index: Index, selection: Selection | None =
         raise source.error(f"lists no packages for {target}")
     # Tools leave these out of a lock, and may put them in the environment all the same.
     unlisted = map(Fact.unknown, INSTALLERS if listing.complete else ())
-    facts = Facts(f"{path} ({listing.kind})", {}, listing.complete, (), listing.tool)
+    project = Project(listing.tool, path.parent, path, tuple(sorted(target.extras)), tuple(sorted(target.groups)))
+    facts = Facts(f"{path} ({listing.kind})", complete=listing.complete, project=project)
     return facts.updated([*unlisted, *listing.facts, *target.facts()]).noting(*target.assumptions(), *listing.notes)
 
 

@@ -14,7 +14,8 @@ from compatcheck._inputs.lockfiles.requirements import Requirements
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Target
 from compatcheck._model.clause import normalize
-from compatcheck._model.facts import Fact, Tool
+from compatcheck._model.facts import Fact
+from compatcheck._model.project import Tool
 
 _TOOLS: dict[str, Tool] = {"poetry": "poetry", "uv": "uv-project", "pdm": "pdm"}
 

@@ -13,7 +13,8 @@ from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.clause import normalize
 from compatcheck._model.errors import InputError
-from compatcheck._model.facts import Fact, Facts, Tool
+from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.project import Tool
 
 # Tried in this order where a file allows several.
 _USUAL_PYTHONS = ("3.12", "3.11", "3.13", "3.10", "3.14", "3.9", "3.8", "3.7", "3.6", "3.15")

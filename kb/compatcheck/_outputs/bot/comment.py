@@ -9,6 +9,7 @@ from compatcheck._model.report import Finding, Report
 from compatcheck._outputs.bot.issue import MARKER
 from compatcheck._outputs.bot.redact import redacted
 from compatcheck._outputs.render import words
+from compatcheck._outputs.render.fixes import finding_fixes
 from compatcheck._outputs.render.markdown import code, escaped, link
 
 _MOST_FINDINGS, _MOST_FIXES, _MOST_SOURCES = 2, 3, 2
@@ -24,7 +25,7 @@ WITHDRAWAL = (
 def comment_for(report: Report, *, ask: bool = False) -> str | None:
     """None where the bot has nothing to say. With `ask`, it asks for the one version that would settle a lead."""
     if report.findings:
-        lines = [line for finding in report.findings[:_MOST_FINDINGS] for line in _finding(finding)]
+        lines = [line for finding in report.findings[:_MOST_FINDINGS] for line in _finding(finding, report)]
     elif ask and report.leads and len(report.leads[0].missing) == 1:
         lead = report.leads[0]
         question = f"Which version of {code(redacted(lead.missing[0]))} do you have? That would settle it."
@@ -38,7 +39,7 @@ def _prose(text: str) -> str:
     return escaped(text if len(text) <= _LONGEST_PROSE else text[:_LONGEST_PROSE] + "...")
 
 
-def _finding(finding: Finding) -> Iterator[str]:
+def _finding(finding: Finding, report: Report) -> Iterator[str]:
     yield from (f"**Known failure: {_prose(finding.title)}**", "")
     seen = [code(redacted(f"{subject} {text}")) for subject, text in finding.seen.items()]
     boundary = f" It applies with {code(redacted(' and '.join(finding.when)))}." * bool(finding.when)
@@ -47,8 +48,7 @@ def _finding(finding: Finding) -> Iterator[str]:
         ("Versions seen", ", ".join(seen[:10]) or "none stated" * (finding.kind == "version")),
         ("Cause", _prose(finding.cause) + boundary),
     ]
-    for number, fix in enumerate(finding.fixes[:_MOST_FIXES]):
-        command, advice = words.fix_steps(fix)
+    for number, (command, advice) in enumerate(finding_fixes(finding, report)[:_MOST_FIXES]):
         fields.append(
             ("Or" if number else "Fix", f"{command and code(command[:_LONGEST_PROSE])} {_prose(advice)}".strip())
         )

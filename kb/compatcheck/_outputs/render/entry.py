@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from compatcheck._model.record import Entry, Pairing, Receipt, Record
 from compatcheck._outputs.render import words
+from compatcheck._outputs.render.fixes import entry_fixes
 from compatcheck._outputs.render.text import Terminal
 
 
@@ -24,7 +25,7 @@ def _lines(entry: Entry, receipt: Receipt | None, terminal: Terminal) -> Iterato
     yield from terminal.field("strikes", strikes + "; known from a log" * entry.needs_log)
     yield from terminal.field("why", entry.cause)
     yield from terminal.each("error", entry.signatures)
-    yield from terminal.fixes(entry.fixes)
+    yield from terminal.fixes(entry_fixes(entry.fixes))
     yield from terminal.each("no help", entry.does_not_help)
     if isinstance(entry, Pairing):
         rows = (f"{' and '.join(row.when)}: {' and '.join(row.needs)}" for row in entry.rows)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from compatcheck._model.facts import Facts
 from compatcheck._model.report import Finding, Report
 from compatcheck._outputs.render import words
+from compatcheck._outputs.render.fixes import finding_fixes
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>|~#&!$]")
 
@@ -33,9 +33,9 @@ def code(text: str) -> str:
 def render_markdown(report: Report) -> str:
     lines = [f"## compatcheck: {report.verdict}", "", words.headline(report)]
     for finding in report.findings:
-        lines += _finding(finding, finding.severity, report.facts)
+        lines += _finding(finding, finding.severity, report)
     for lead in report.leads:
-        lines += _finding(lead, "lead", report.facts)
+        lines += _finding(lead, "lead", report)
     if report.drift:
         lines += [
             "",
@@ -50,7 +50,7 @@ def render_markdown(report: Report) -> str:
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines))
 
 
-def _finding(finding: Finding, label: str, facts: Facts) -> Iterator[str]:
+def _finding(finding: Finding, label: str, report: Report) -> Iterator[str]:
     yield from ("", f"### {label}: {escaped(finding.title)}", "", escaped(finding.cause), "")
     fields = [
         ("Error", finding.matched and code(finding.matched)),
@@ -60,8 +60,7 @@ def _finding(finding: Finding, label: str, facts: Facts) -> Iterator[str]:
         ("Strikes", escaped(words.strikes(finding.stage, finding.feature))),
         ("Where", finding.place and words.PLACES[finding.place]),
     ]
-    for number, fix in enumerate(finding.fixes):
-        command, advice = words.fix_steps(fix, facts)
+    for number, (command, advice) in enumerate(finding_fixes(finding, report)):
         fields.append(("Or" if number else "Fix", f"{command and code(command)} {escaped(advice)}".strip()))
     fields += [("No help", escaped(text)) for text in finding.does_not_help]
     fields.append(("Evidence", f"{words.evidence(finding)} ({code(finding.id)})"))

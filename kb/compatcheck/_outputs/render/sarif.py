@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from compatcheck._model.facts import Facts
 from compatcheck._model.report import Finding, Report
 from compatcheck._outputs.render import words
+from compatcheck._outputs.render.fixes import finding_fixes
 
 _LEVELS = {"broken": "error", "at-risk": "warning", "undecided": "note"}
 _LONGEST_DESCRIPTION = 1024
@@ -19,29 +19,33 @@ _LONGEST_DESCRIPTION = 1024
 
 def render_sarif(report: Report) -> str:
     listed = [finding for finding in report.findings + report.leads if finding.severity in _LEVELS]
-    driver = {"name": "compatcheck", "version": version("compatcheck"), "rules": [_rule(each) for each in listed]}
-    run = {"tool": {"driver": driver}, "results": [_result(each, report.facts) for each in listed]}
+    driver = {
+        "name": "compatcheck",
+        "version": version("compatcheck"),
+        "rules": [_rule(each, report) for each in listed],
+    }
+    run = {"tool": {"driver": driver}, "results": [_result(each, report) for each in listed]}
     schema = "https://json.schemastore.org/sarif-2.1.0.json"
     return json.dumps({"$schema": schema, "version": "2.1.0", "runs": [run]}, indent=2)
 
 
-def _fixes(finding: Finding) -> str:
-    return " Or: ".join(" ".join(filter(None, words.fix_steps(fix))) for fix in finding.fixes)
+def _fixes(finding: Finding, report: Report) -> str:
+    return " Or: ".join(" ".join(filter(None, steps)) for steps in finding_fixes(finding, report))
 
 
-def _rule(finding: Finding) -> dict[str, Any]:
+def _rule(finding: Finding, report: Report) -> dict[str, Any]:
     return {
         "id": finding.id,
         "shortDescription": {"text": finding.title[:_LONGEST_DESCRIPTION]},
         "fullDescription": {"text": finding.cause[:_LONGEST_DESCRIPTION]},
-        "help": {"text": f"{finding.cause}\nFix: {_fixes(finding)}\nEvidence: {words.evidence(finding)}"},
+        "help": {"text": f"{finding.cause}\nFix: {_fixes(finding, report)}\nEvidence: {words.evidence(finding)}"},
         **({"helpUri": quote(finding.sources[0], safe=":/?#&=%+@")} if finding.sources else {}),
     }
 
 
-def _result(finding: Finding, facts: Facts) -> dict[str, Any]:
+def _result(finding: Finding, report: Report) -> dict[str, Any]:
     """Placed at the line of the first subject that the file names."""
-    candidates = [*map(facts.about, finding.subjects), *facts.known.values()]
+    candidates = [*map(report.facts.about, finding.subjects), *report.facts.known.values()]
     fact = next(fact for fact in candidates if fact.file)
     line = fact.line or 1
     location = {
@@ -49,7 +53,7 @@ def _result(finding: Finding, facts: Facts) -> dict[str, Any]:
         "region": {"startLine": line, "startColumn": 1, "endLine": line + 1, "endColumn": 1},
     }
     doubt = f" Unknown: {', '.join(finding.missing)}." * bool(finding.missing)
-    text = f"{finding.title}. Seen: {words.seen(finding)}.{doubt} Fix: {_fixes(finding)}"
+    text = f"{finding.title}. Seen: {words.seen(finding)}.{doubt} Fix: {_fixes(finding, report)}"
     return {
         "ruleId": finding.id,
         "level": _LEVELS[finding.severity],

@@ -7,10 +7,9 @@ import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from compatcheck._model.facts import Facts
-from compatcheck._model.record import Fix
 from compatcheck._model.report import Finding, Report
 from compatcheck._outputs.render import words
+from compatcheck._outputs.render.fixes import finding_fixes
 
 _COLOURS = {"broken": "1;31", "at-risk": "1;33", "undecided": "1;36", "no-known-issues": "1;32"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -41,10 +40,9 @@ class Terminal:
         """Never wrapped, so that it can be pasted."""
         return f"  {label:<{_LABEL - 2}} {self.styled(command, '1')}"
 
-    def fixes(self, fixes: Sequence[Fix], facts: Facts | None = None) -> Iterator[str]:
-        for number, fix in enumerate(fixes):
+    def fixes(self, fixes: Sequence[tuple[str, str]]) -> Iterator[str]:
+        for number, (command, advice) in enumerate(fixes):
             label = "or" if number else "fix"
-            command, advice = words.fix_steps(fix, facts)
             if command:
                 yield self.command(label, command)
             yield from self.field("" if command else label, advice)
@@ -59,8 +57,8 @@ def render_text(report: Report, terminal: Terminal) -> str:
         report.verdict.replace("no-known-issues", "no known issues").upper(), _COLOURS[report.verdict]
     )
     blocks: list[Iterable[str]] = [[": ".join(filter(None, [verdict, words.headline(report)]))]]
-    blocks += [_finding(finding, terminal, report.facts) for finding in report.findings]
-    blocks += [_lead(lead, terminal, report.facts) for lead in report.leads[:_MOST_LEADS]]
+    blocks += [_finding(finding, terminal, report) for finding in report.findings]
+    blocks += [_lead(lead, terminal, report) for lead in report.leads[:_MOST_LEADS]]
     if rest := [lead.id for lead in report.leads[_MOST_LEADS:]]:
         blocks.append(terminal.wrapped(f"More leads, which `compatcheck show ID` explains: {', '.join(rest)}"))
     if report.drift:
@@ -72,21 +70,21 @@ def render_text(report: Report, terminal: Terminal) -> str:
     return "\n\n".join(filter(None, map("\n".join, blocks)))
 
 
-def _finding(finding: Finding, terminal: Terminal, facts: Facts) -> Iterator[str]:
+def _finding(finding: Finding, terminal: Terminal, report: Report) -> Iterator[str]:
     yield from terminal.wrapped(f"[{finding.severity}] {finding.title}", style=_COLOURS[finding.severity])
     yield from terminal.field("error", finding.matched or "")
     yield from terminal.field("seen", words.seen(finding))
-    if not finding.id.startswith(("requirements/", "files/")):
+    if finding.origin not in ("requirement", "files"):
         yield from terminal.field("strikes", words.strikes(finding.stage, finding.feature))
     yield from terminal.field("why", finding.cause)
     yield from terminal.field("where", words.PLACES[finding.place] if finding.place else "")
-    yield from terminal.fixes(finding.fixes, facts)
+    yield from terminal.fixes(finding_fixes(finding, report))
     yield from terminal.each("no help", finding.does_not_help)
     yield from terminal.field("evidence", f"{words.evidence(finding)} ({finding.id})")
     yield from terminal.each("source", finding.sources[:_MOST_SOURCES])
 
 
-def _lead(lead: Finding, terminal: Terminal, facts: Facts) -> Iterator[str]:
+def _lead(lead: Finding, terminal: Terminal, report: Report) -> Iterator[str]:
     yield from terminal.wrapped(f"[lead] {lead.title}", style=_COLOURS["undecided"])
     yield from terminal.field("error", lead.matched or "")
     yield from terminal.field("seen", words.seen(lead))
@@ -94,7 +92,7 @@ def _lead(lead: Finding, terminal: Terminal, facts: Facts) -> Iterator[str]:
     yield from terminal.field("applies", " and ".join(lead.when) and f"if {' and '.join(lead.when)}")
     yield from terminal.field("unknown", ", ".join(lead.missing))
     if lead.matched or not (pins := words.preventing_pins(lead)):
-        yield from terminal.fixes(lead.fixes, facts)
+        yield from terminal.fixes(finding_fixes(lead, report))
     else:
         yield terminal.command("pin", "  or  ".join(pins))
     yield from terminal.field("evidence", f"{words.evidence(lead)} ({lead.id})")

@@ -3,27 +3,27 @@
 from __future__ import annotations
 
 import datetime
-from dataclasses import replace
 
-from compatcheck._advice.installers import commands
 from compatcheck._model.clause import is_package
-from compatcheck._model.facts import Facts
-from compatcheck._model.record import Evidence, Fix, Stage
-from compatcheck._model.report import Drift, Finding, Place, Report
+from compatcheck._model.record import Evidence, Stage
+from compatcheck._model.report import Drift, Finding, Origin, Place, Report
 
 STALE_AFTER = datetime.timedelta(days=90)
 
 EVIDENCE: dict[Evidence, str] = {
     "reproduced": "reproduced in the lab",
+    "derived": "derived from released files",
     "confirmed": "confirmed upstream",
     "reported": "reported by users",
 }
-_DERIVED = {
-    "api": "the library's released files",
+_BASES: dict[Origin, str] = {
+    "history": "the library's released files",
+    "code": "the code, read and not run",
+    "requirement": "the installed metadata",
     "files": "the installed metadata",
-    "guard": "the error's own words",
-    "imports": "importing it here",
-    "requirements": "the installed metadata",
+    "releases": "the list of releases",
+    "error": "the error's own words",
+    "import": "importing it here",
 }
 PLACES: dict[Place, str] = {
     "both": "in the lockfile too: a sync will not cure it, so change the lock",
@@ -49,16 +49,6 @@ def strikes(stage: Stage, feature: str) -> str:
 
 def seen(finding: Finding) -> str:
     return ", ".join(f"{subject} {text}" for subject, text in finding.seen.items())
-
-
-def fix_steps(fix: Fix, facts: Facts | None = None) -> tuple[str, str]:
-    """A fix as a command for the tool in use, and as words; either may be empty. Only the plan names an environment."""
-    packages = [clause for clause in fix.clauses if is_package(clause.subject)]
-    removed = [clause.subject for clause in packages if clause.versions.is_empty]
-    wanted = [clause.subject + clause.alternatives[-1] for clause in packages if clause.subject not in removed]
-    others = [str(clause) for clause in fix.clauses if clause not in packages]
-    steps = commands(wanted, removed, replace(facts or Facts(""), installation=None))
-    return " && ".join(steps), fix.advice or f"Move to {' and '.join(others)}." * bool(others)
 
 
 def plan_heading(report: Report) -> str:
@@ -90,12 +80,7 @@ def footer(report: Report) -> list[str]:
 
 
 def evidence(finding: Finding) -> str:
-    return derivation(finding.id) or EVIDENCE[finding.evidence]
-
-
-def derivation(name: str) -> str | None:
-    """What a finding with this id rests on, if it comes from no record."""
-    return _DERIVED.get(name.partition("/")[0])
+    return _BASES.get(finding.origin) or EVIDENCE[finding.evidence]
 
 
 def preventing_pins(lead: Finding) -> list[str]:

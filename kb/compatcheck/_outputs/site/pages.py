@@ -18,6 +18,7 @@ from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Facts
 from compatcheck._model.record import Pairing
 from compatcheck._outputs.render import words
+from compatcheck._outputs.render.fixes import entry_fixes
 from compatcheck._outputs.site.catalogue import Catalogue, entry_path, subject_path
 from compatcheck._outputs.site.manual import manual_pages
 from compatcheck._outputs.site.matrices import matrices
@@ -78,7 +79,9 @@ def _templates(catalogue: Catalogue, base_url: str) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    templates.globals.update(catalogue=catalogue, words=words, base_url=base_url, date=catalogue.index.date)
+    templates.globals.update(
+        catalogue=catalogue, words=words, entry_fixes=entry_fixes, base_url=base_url, date=catalogue.index.date
+    )
     installable = Evaluator(Facts(""), catalogue.index.aliases).localized
     templates.filters.update(entry_path=entry_path, subject_path=subject_path, prose=_prose, installable=installable)
     templates.tests.update(pairing=lambda entry: isinstance(entry, Pairing), web=_is_web_address)

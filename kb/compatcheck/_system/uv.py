@@ -1,0 +1,34 @@
+"""The one way to run uv, which is installed with compatcheck. The user's own index and credentials apply."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from uv import find_uv_bin
+
+from compatcheck._model.errors import CompatcheckError
+from compatcheck._system.processes import Finished, run
+
+_SECONDS = 600
+
+
+def run_uv(*arguments: str | Path, seconds: float = _SECONDS, variables: Mapping[str, str] | None = None) -> Finished:
+    """Run uv with plain output, and with these variables added to the user's. It never downloads a Python."""
+    try:
+        program = find_uv_bin()
+    except FileNotFoundError:
+        raise CompatcheckError("uv is missing from compatcheck's environment; install compatcheck again") from None
+    command = [program, "--no-progress", "--color=never", "--no-python-downloads", *arguments]
+    return run(command, seconds=seconds, environment={**os.environ, **(variables or {})})
+
+
+@cache
+def find_python(version: str) -> str | None:
+    """An interpreter of this minor version, from uv's usual places or from pyenv."""
+    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")).glob(f"versions/{version}.*/bin")
+    path = os.pathsep.join([*map(str, sorted(pyenv)), *os.get_exec_path()])
+    found = run_uv("python", "find", "--system", "--no-project", version, variables={"PATH": path})
+    return found.output.splitlines()[-1] if found.succeeded else None
