@@ -28,9 +28,7 @@ def command(
     if entry is None:
         close = difflib.get_close_matches(name, [entry.id for entry in index.entries()])
         hint = f"did you mean {' or '.join(close)}?" if close else "`compatcheck search` lists them."
-        raise InputError(
-            f"no record has the id {name!r}; {hint} A finding from no record is given whole in its report."
-        )
+        raise InputError(f"no record has the id {name!r}; {hint} Of any other finding, the report says all.")
     receipt = index.receipt(entry.id)
     if output == "json":
         print(versioned_json({**asdict(entry), "receipt": receipt and asdict(receipt)}))

@@ -7,7 +7,9 @@ from typing import Any
 
 from compatcheck._knowledge.codec import adapter
 from compatcheck._knowledge.lint import Linter
-from compatcheck._knowledge.load import Contents, Fault, load_folder
+from compatcheck._knowledge.load import Contents, Fault, load_folder, validated
+from compatcheck._knowledge.shapes.own import OWN_SHAPES
+from compatcheck._knowledge.shapes.shared import shape_of
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.errors import DataError
 from compatcheck._model.record import Record
@@ -26,7 +28,18 @@ def audit_folder(folder: Path) -> Contents:
     linter = linter_over(layers)
     for entry in contents.entries + contents.malformed:
         contents.faults += [Fault(contents.files[entry.id], *found) for found in linter.faults(entry)]
+    _check_own_documents(folder, contents)
     return contents
+
+
+def _check_own_documents(folder: Path, contents: Contents) -> None:
+    """Loading checks the documents that records rely on. This checks the rest, which only the bundled folder uses."""
+    for name, table in contents.documents.items():
+        path = folder / f"{name}.toml"
+        if name in OWN_SHAPES:
+            validated(OWN_SHAPES[name], table, path, contents)
+        elif not shape_of(name):
+            contents.faults.append(Fault(path, "", "an unknown file; docs/records.md lists those that are read"))
 
 
 def linter_over(layers: list[dict[str, Any]]) -> Linter:

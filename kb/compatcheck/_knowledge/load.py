@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from compatcheck._knowledge.codec import adapter
-from compatcheck._knowledge.documents import shape_of
+from compatcheck._knowledge.shapes.shared import shape_of
 from compatcheck._model.clause import parse_clause
 from compatcheck._model.errors import InputError
 from compatcheck._model.record import Entry, Pairing, Receipt, Record
@@ -76,7 +76,7 @@ def load_folder(folder: Path) -> Contents:
             entries.append((name.removeprefix("records/"), path, table))
         elif {"title", "cause"} <= table.keys():
             contents.faults.append(Fault(path, "", "looks like a record, but is outside records/; move it there"))
-        elif not (shape := shape_of(name)) or _validate(shape, table, path, contents) is not None:
+        elif not (shape := shape_of(name)) or validated(shape, table, path, contents) is not None:
             contents.documents[name] = table
     for name, path, table in entries:
         _load_entry(name, path, table, folder, contents)
@@ -93,7 +93,7 @@ def _read_toml(path: Path, contents: Contents) -> dict[str, Any] | None:
     return None
 
 
-def _validate(shape: type[Shape], table: object, path: Path, contents: Contents) -> Shape | None:
+def validated(shape: type[Shape], table: object, path: Path, contents: Contents) -> Shape | None:
     """Decode a table, noting every fault. One whose only faults are unknown keys is decoded without them."""
     try:
         return adapter(shape).validate_python(table)
@@ -133,7 +133,7 @@ def _load_entry(name: str, path: Path, table: dict[str, Any], folder: Path, cont
             refuse(place, str(error))
     parses = len(contents.faults) == unparsed
     table = {**table, "id": name}
-    entry = _validate(Pairing, table, path, contents) if is_pairing else _validate(Record, table, path, contents)
+    entry = validated(Pairing, table, path, contents) if is_pairing else validated(Record, table, path, contents)
     if isinstance(entry, Pairing) and not (entry.rows and all(row.when and row.needs for row in entry.rows)):
         return refuse("rows", "a pairing needs rows, each with `when` and `needs`")
     if entry is None or not parses:
@@ -170,7 +170,7 @@ def _current_receipt(record: Record, folder: Path, contents: Contents) -> Receip
     if not path.is_file():
         return None
     try:
-        receipt = _validate(Receipt, json.loads(read_text_file(path)), path, contents)
+        receipt = validated(Receipt, json.loads(read_text_file(path)), path, contents)
     except (ValueError, InputError) as error:
         contents.faults.append(Fault(path, "", f"not a receipt ({error}); delete it and verify the record again"))
         return None

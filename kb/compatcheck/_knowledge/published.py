@@ -11,10 +11,10 @@ from pydantic import ValidationError
 
 from compatcheck._knowledge.audit import linter_over
 from compatcheck._knowledge.codec import adapter, encode
-from compatcheck._knowledge.documents import shape_of
 from compatcheck._knowledge.index.build import compile_contents
 from compatcheck._knowledge.index.read import Index, is_shared
 from compatcheck._knowledge.load import Contents
+from compatcheck._knowledge.shapes.shared import shape_of
 from compatcheck._model.errors import DataError, InputError
 from compatcheck._model.record import Entry, Pairing, Receipt, Record, Strict
 

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from packaging.version import Version
 
+from compatcheck._knowledge.shapes.lab import Package, Season, Survey
 from compatcheck._lab.attribute import Setup, Unexplained, attribute, signature_in
 from compatcheck._lab.bench import Trial
 from compatcheck._lab.bisect import NoBoundary
 from compatcheck._lab.draft import draft_text
 from compatcheck._lab.edges import EdgeSearch
 from compatcheck._lab.resolve import newest, resolve
-from compatcheck._lab.survey import Package, Season, Survey
 from compatcheck._lab.traces import packages_in
 from compatcheck._lab.verify import Verification, explanation, file_result
 from compatcheck._model.aliases import Aliases

@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Any
 
 from compatcheck._knowledge.index.read import Index
+from compatcheck._knowledge.shapes.text import VersionPattern
 from compatcheck._model.clause import is_package
 from compatcheck._model.record import Entry, subjects_of
 
@@ -83,6 +83,6 @@ def _rewrites(pairs: list[list[str]]) -> tuple[Rewrite, ...]:
     return tuple((_compiled(pattern), replacement) for pattern, replacement in pairs)
 
 
-def _reader(table: dict[str, Any], version: str) -> Reader:
+def _reader(table: VersionPattern, version: str) -> Reader:
     pattern = _compiled(table["pattern"].replace("VERSION", version))
     return Reader(pattern, table["facts"], table.get("rank", "printed"), table.get("values"))

@@ -9,7 +9,7 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from compatcheck._knowledge.codec import adapter
 from compatcheck._knowledge.index.cache import connect, intact, open_folder
@@ -19,6 +19,16 @@ from compatcheck._model.errors import DataError
 from compatcheck._model.facts import Fact
 from compatcheck._model.record import Entry, Pairing, Receipt, Record
 from compatcheck._system.locate import bundled, updated_index
+
+if TYPE_CHECKING:
+    from compatcheck._knowledge.shapes.history import LibrariesFile
+    from compatcheck._knowledge.shapes.imports import ImportsFile
+    from compatcheck._knowledge.shapes.lab import LabFile
+    from compatcheck._knowledge.shapes.machine import BuildsFile, GpusFile, JetpackFile
+    from compatcheck._knowledge.shapes.matrices import MatrixTable
+    from compatcheck._knowledge.shapes.plan import PlanFile
+    from compatcheck._knowledge.shapes.text import TextFile
+    from compatcheck._knowledge.shapes.weights import WeightsFile
 
 _SHARED = ("aliases", "scraped/releases", "subjects/", "checkouts/")
 
@@ -74,7 +84,29 @@ class Index:
         entry = self.entry(name) if rows else None
         return adapter(Receipt).validate_json(rows[-1][0]) if entry and entry.evidence == "reproduced" else None
 
-    def document(self, name: str) -> dict[str, Any]:
+    @overload
+    def document(self, name: Literal["api-libraries"]) -> LibrariesFile: ...
+    @overload
+    def document(self, name: Literal["builds"]) -> BuildsFile: ...
+    @overload
+    def document(self, name: Literal["gpus"]) -> GpusFile: ...
+    @overload
+    def document(self, name: Literal["imports"]) -> ImportsFile: ...
+    @overload
+    def document(self, name: Literal["jetpack"]) -> JetpackFile: ...
+    @overload
+    def document(self, name: Literal["lab"]) -> LabFile: ...
+    @overload
+    def document(self, name: Literal["matrices"]) -> dict[str, MatrixTable]: ...
+    @overload
+    def document(self, name: Literal["plan"]) -> PlanFile: ...
+    @overload
+    def document(self, name: Literal["text"]) -> TextFile: ...
+    @overload
+    def document(self, name: Literal["weights"]) -> WeightsFile: ...
+    @overload
+    def document(self, name: str) -> Any: ...
+    def document(self, name: str) -> Any:
         """The contents of `data/<name>.toml`, empty if there is none. A shared one is merged from every layer."""
         if name in self._documents:
             return self._documents[name]

@@ -6,9 +6,10 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from compatcheck._inputs.assume import assuming
+from compatcheck._knowledge.shapes.matrices import Axis, OfficialPairs
 from compatcheck._model.clause import is_package, parse_clause
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Fact, Facts
@@ -56,7 +57,8 @@ def matrices(catalogue: Catalogue, ranges: Ranges) -> Iterator[Matrix]:
             corner = [table[axis].get("label", table[axis].get("subject", "package")) for axis in ("columns", "rows")]
             rows = rows[::-1] if "since" in table["rows"] else rows
             cells = [(row, [grid.cell(row, column, table.get("listed")) for column in columns]) for row in rows]
-            yield Matrix(name, table["title"], table["about"], corner, (across, down), columns, cells)
+            subjects = (across, down) if down else (across,)
+            yield Matrix(name, table["title"], table["about"], corner, subjects, columns, cells)
 
 
 class _Grid:
@@ -74,7 +76,7 @@ class _Grid:
             ]
         return self._shared[one, other]
 
-    def headings(self, axis: dict[str, Any], partner: str | None) -> Iterator[Heading]:
+    def headings(self, axis: Axis, partner: str | None) -> Iterator[Heading]:
         subject = axis["subject"]
         if "values" in axis:
             for label, clauses in axis["values"].items():
@@ -104,7 +106,7 @@ class _Grid:
                 whole = series and sizes[series] == len(part.steps)
                 yield Heading(".".join(map(str, series)) if series and whole else part.label, (part.fact,))
 
-    def cell(self, row: Heading, column: Heading, listed: dict[str, str] | None) -> Cell:
+    def cell(self, row: Heading, column: Heading, listed: OfficialPairs | None) -> Cell:
         evaluator = Evaluator(Facts("").updated([*row.facts, *column.facts]), self._index.aliases)
         sides = (row.facts[0], column.facts[0])
         entries = [entry for fact in row.facts for entry in self._between(fact.subject, sides[1].subject)]
@@ -113,7 +115,7 @@ class _Grid:
         order = ("broken", "at-risk", "passed", "paired")
         return min(found, key=lambda cell: order.index(cell.state), default=Cell("unknown"))
 
-    def _listed(self, listed: dict[str, str], evaluator: Evaluator, column: Fact) -> Iterator[Cell]:
+    def _listed(self, listed: OfficialPairs, evaluator: Evaluator, column: Fact) -> Iterator[Cell]:
         for row in self._index.document(listed["table"])["rows"]:
             if evaluator.holds_all(row["when"]) and column.text in (
                 text.partition("+")[0] for text in row[listed["key"]]

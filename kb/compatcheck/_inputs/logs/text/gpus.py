@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 from compatcheck._inputs.logs.text.statements import Statement
+from compatcheck._knowledge.shapes.machine import GpusFile
 from compatcheck._model.facts import Fact
 
 
-def gpu_statements(text: str, table: Mapping[str, Mapping[str, list[str]]]) -> Iterator[Statement]:
+def gpu_statements(text: str, table: GpusFile) -> Iterator[Statement]:
     """The longest name wins: an RTX 6000 Ada is no Quadro RTX 6000."""
     capabilities = {name.lower(): capability for capability, names in table["capability"].items() for name in names}
     names = (name.replace(" ", "[ _-]?") for name in sorted(capabilities, key=len, reverse=True))

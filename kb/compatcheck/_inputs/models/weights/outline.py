@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from compatcheck._knowledge.index.read import Index
+from compatcheck._knowledge.shapes.weights import Condition, FactRule
 from compatcheck._model.facts import Fact, Facts
 
 
@@ -43,7 +43,7 @@ def described(path: Path, outline: Outline, index: Index) -> Facts:
     return Facts(str(path), known, notes=("; ".join(parts) + ".", *notes))
 
 
-def _fits(rule: dict[str, Any], outline: Outline) -> bool:
+def _fits(rule: Condition, outline: Outline) -> bool:
     return (
         rule.get("format", outline.format) == outline.format
         and all(map(outline.holds, rule.get("has", ())))
@@ -53,7 +53,7 @@ def _fits(rule: dict[str, Any], outline: Outline) -> bool:
     )
 
 
-def _value(rule: dict[str, Any], outline: Outline) -> str | None:
+def _value(rule: FactRule, outline: Outline) -> str | None:
     if "count" not in rule:
         return str(rule["value"])
     share, rest = divmod(outline.tensors[rule["count"]], rule.get("per", 1))

@@ -1,0 +1,37 @@
+"""The shapes of builds.toml, gpus.toml and jetpack.toml. docs/gpu.md explains the keys."""
+
+from typing import NotRequired
+
+from compatcheck._knowledge.shapes.strict import StrictTable
+
+
+class DefaultBuild(StrictTable):
+    when: list[str]
+    cuda: str
+    cudnn: NotRequired[str]
+
+
+class BuildRules(StrictTable, total=False):
+    version_file: str
+    binary: str
+    follows_torch: bool
+    cpu_on: list[str]
+    scraped: str
+    defaults: list[DefaultBuild]
+
+
+class BuildsFile(StrictTable):
+    format: int
+    packages: dict[str, BuildRules]
+    extensions: dict[str, str]
+    libraries: dict[str, list[str]]
+
+
+class GpusFile(StrictTable):
+    capability: dict[str, list[str]]
+
+
+class JetpackFile(StrictTable):
+    format: int
+    sources: list[str]
+    jetpack: dict[str, str]

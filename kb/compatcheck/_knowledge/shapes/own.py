@@ -1,0 +1,24 @@
+"""The documents that belong with the code that reads them. A user's folder or an update cannot add to these."""
+
+from compatcheck._knowledge.shapes.history import LibrariesFile
+from compatcheck._knowledge.shapes.imports import ImportsFile
+from compatcheck._knowledge.shapes.lab import LabFile, Survey
+from compatcheck._knowledge.shapes.machine import BuildsFile, GpusFile, JetpackFile
+from compatcheck._knowledge.shapes.matrices import MatrixTable
+from compatcheck._knowledge.shapes.plan import PlanFile
+from compatcheck._knowledge.shapes.text import TextFile
+from compatcheck._knowledge.shapes.weights import WeightsFile
+
+OWN_SHAPES: dict[str, type] = {
+    "api-libraries": LibrariesFile,
+    "builds": BuildsFile,
+    "discover": Survey,
+    "gpus": GpusFile,
+    "imports": ImportsFile,
+    "jetpack": JetpackFile,
+    "lab": LabFile,
+    "matrices": dict[str, MatrixTable],
+    "plan": PlanFile,
+    "text": TextFile,
+    "weights": WeightsFile,
+}
