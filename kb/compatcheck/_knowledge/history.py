@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from compatcheck._knowledge.index.read import Index
 from compatcheck._system.locate import bundled
 
 Kind = Literal["package", "module", "class", "def"]
@@ -58,7 +59,7 @@ def _words(library: str) -> str:
     return _text(library).replace("\t", " ").replace("\n", " ")
 
 
-def histories(library: str, kind: Kind, name: str) -> Iterator[History]:
+def histories(index: Index, library: str, kind: Kind, name: str) -> Iterator[History]:
     """The history of a name under each owner of one kind in which it changed."""
     text, words = _text(library), _words(library)
     position = words.find(f" {name} ")

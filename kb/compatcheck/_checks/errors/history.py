@@ -28,7 +28,7 @@ def explain(log: Log, index: Index, evaluator: Evaluator, explained: Collection[
     modules = {library: entry["modules"] for library, entry in table["libraries"].items()}
     found: dict[tuple[str, ...], Finding] = {}
     for miss in misses_in(log, table["errors"], explained):
-        finding = _explain(miss, log, modules, evaluator)
+        finding = _explain(miss, log, index, modules, evaluator)
         if not finding and not _library_of(miss, modules) and not _is_shadowed(miss, log):
             finding = mismatch(miss, evaluator, table["errors"]["ambiguous"])
         if finding:
@@ -38,12 +38,12 @@ def explain(log: Log, index: Index, evaluator: Evaluator, explained: Collection[
     return list(found.values())
 
 
-def _explain(miss: Miss, log: Log, modules: _Modules, evaluator: Evaluator) -> Finding | None:
+def _explain(miss: Miss, log: Log, index: Index, modules: _Modules, evaluator: Evaluator) -> Finding | None:
     if miss.kind in ("package", "module"):
-        candidates = [] if _is_shadowed(miss, log) else list(_of_module(miss, modules))
+        candidates = [] if _is_shadowed(miss, log) else list(_of_module(miss, index, modules))
     else:
-        candidates = list(_of_object(miss, modules))
-    judged = [(history, _judge(miss, history, log, modules, evaluator)) for history in candidates]
+        candidates = list(_of_object(miss, index, modules))
+    judged = [(history, _judge(miss, history, log, index, modules, evaluator)) for history in candidates]
     best = [history for history, sure in judged if sure] or [history for history, sure in judged if sure is None]
     if len({(history.library, history.spans) for history in best}) > 1:
         inside = miss.traceback.packages if miss.traceback else []
@@ -72,22 +72,24 @@ def _library_of(miss: Miss, modules: _Modules) -> str | None:
     return next(owning, None)
 
 
-def _of_module(miss: Miss, modules: _Modules) -> Iterator[History]:
+def _of_module(miss: Miss, index: Index, modules: _Modules) -> Iterator[History]:
     library = _library_of(miss, modules) or "python"
-    return (each for each in histories(library, miss.kind, miss.name) if each.owner == miss.owner)
+    return (each for each in histories(index, library, miss.kind, miss.name) if each.owner == miss.owner)
 
 
-def _of_object(miss: Miss, modules: _Modules) -> Iterator[History]:
+def _of_object(miss: Miss, index: Index, modules: _Modules) -> Iterator[History]:
     """An error names a class or a function without its module, so every library is searched."""
     owners = {miss.owner, *(f"{name}.__init__" for name in miss.called)}
     bare_method = miss.kind == "def" and "." not in miss.owner and miss.owner != "__init__"
     for library in modules:
-        for history in histories(library, miss.kind, miss.name):
+        for history in histories(index, library, miss.kind, miss.name):
             if history.owner in owners or (bare_method and history.owner.endswith(f".{miss.owner}")):
                 yield history
 
 
-def _judge(miss: Miss, history: History, log: Log, modules: _Modules, evaluator: Evaluator) -> bool | None:
+def _judge(
+    miss: Miss, history: History, log: Log, index: Index, modules: _Modules, evaluator: Evaluator
+) -> bool | None:
     """True if the history explains the error, False if it cannot, and None if it may."""
     fact = evaluator.fact(history.library)
     has_it = evaluator.holds(parse_clause(f"{history.library} {' or '.join(s.range for s in history.present)}"))
@@ -112,7 +114,7 @@ def _judge(miss: Miss, history: History, log: Log, modules: _Modules, evaluator:
     if has_it is False:
         return True
     # A submodule is no attribute until something imports it, in any release.
-    submodule = any(each.owner == miss.owner for each in histories(history.library, "package", miss.name))
+    submodule = any(each.owner == miss.owner for each in histories(index, history.library, "package", miss.name))
     return True if "-" in states and (miss.imported or not submodule) else None
 
 

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from compatcheck._checks.names.use import Use
 from compatcheck._inputs.logs.log import Log
 from compatcheck._inputs.logs.tracebacks import Traceback
 from compatcheck._knowledge.history import Kind
@@ -20,25 +21,17 @@ _CALL = re.compile(r"(?<!\w)([A-Z]\w*)\(")
 _SOURCE_WIDTH = 400
 
 
-@dataclass(frozen=True)
-class Miss:
-    """`owner` lacks `name`. `imported` is set if an import statement asked for it, and `file` if the error names one.
+@dataclass(frozen=True, kw_only=True)
+class Miss(Use):
+    """A use that failed in a log. `file` is set if the error names the module's.
 
     A constructor that the error leaves unnamed is one of `called`.
     """
 
-    kind: Kind
-    owner: str
-    name: str
     position: int
     traceback: Traceback | None
-    imported: bool
     file: str | None
     called: tuple[str, ...]
-
-    @property
-    def dotted(self) -> str:
-        return f"{self.owner}.{self.name}".lstrip(".")
 
 
 def misses_in(log: Log, errors: Mapping[str, Any], explained: Collection[int]) -> list[Miss]:

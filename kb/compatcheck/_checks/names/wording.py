@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from compatcheck._checks.errors.misses import Miss
+from compatcheck._checks.names.use import Use
 from compatcheck._knowledge.history import History, Span
 from compatcheck._model.clause import parse_clause
 from compatcheck._model.evaluate import Evaluator
@@ -13,29 +13,29 @@ from compatcheck._model.report import Finding
 _LONGEST_NAME = 45
 
 
-def finding_for(miss: Miss, history: History, caller: str | None, evaluator: Evaluator) -> Finding:
+def finding_for(use: Use, history: History, caller: str | None, evaluator: Evaluator) -> Finding:
     fact = evaluator.fact(history.library)
     library = fact.subject if fact.present else evaluator.aliases.members(history.library)[0]
     calling = evaluator.fact(caller) if caller else None
     ways_out = _nearest_first(history, fact)
-    path = f"{history.owner}({miss.name})" if miss.kind == "def" else f"{history.owner}.{miss.name}".lstrip(".")
-    thing = f"the argument {miss.name} of {history.owner}()" if miss.kind == "def" else path
+    path = f"{history.owner}({use.name})" if use.kind == "def" else f"{history.owner}.{use.name}".lstrip(".")
+    thing = f"the argument {use.name} of {history.owner}()" if use.kind == "def" else path
     where = ""
-    if miss.kind == "module" and len(path) > _LONGEST_NAME:
-        thing, where = miss.name, f"The name belongs to {history.owner}. "
+    if use.kind == "module" and len(path) > _LONGEST_NAME:
+        thing, where = use.name, f"The name belongs to {history.owner}. "
     title, cause, older = _story(thing, "Python" if library == "python" else library, history, ways_out[0], fact)
     who = calling.subject if calling else "the calling code"
     advice = f"Change the calling code so that it does without {thing}."
     if calling:
         advice = f"Move {who} to {'a newer' if older else 'an older'} release, one that does without {thing}."
-    uninstalled = miss.kind == "package" and not miss.owner and library != "python"
+    uninstalled = use.kind == "package" and not use.owner and library != "python"
     return Finding(
         id=f"api/{history.library}/{path.replace('(', '.').rstrip(')')}".lower(),
         title=f"{title}, and {who} {'still uses' if older else 'needs'} it" if calling else title,
         cause=where + cause + f" The caller is {who}." * bool(calling),
         severity="broken",
-        stage="import" if miss.imported else "use",
-        feature="" if miss.imported else f"using {thing}",
+        stage="import" if use.imported else "use",
+        feature="" if use.imported else f"using {thing}",
         subjects=(*([who] if calling else []), library),
         when=(f"{library} {' or '.join([*_gaps(history), *['absent'] * uninstalled])}",),
         seen={each.subject: each.text for each in (calling, fact) if each and (each.present or each.is_absent)},
