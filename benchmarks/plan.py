@@ -4,7 +4,7 @@ import random
 import statistics
 import time
 
-from compatcheck._advice.plan import with_plan
+from compatcheck._advice.plan import finished
 from compatcheck._checks.records import check_facts
 from compatcheck._knowledge.index.read import open_index
 from compatcheck._model.facts import Facts
@@ -33,7 +33,7 @@ times = []
 for seed in range(10):
     report, index = stack(open_index(), seed), open_index()
     start = time.process_time()
-    plan = with_plan(report, index).plan
+    plan = finished(report, index).plan
     times.append(1000 * (time.process_time() - start))
     print(
         f"{len(report.findings)} findings, {len(plan.clears)} cleared in {len(plan.install)} steps: {times[-1]:.0f} ms"

@@ -6,9 +6,9 @@ import os
 from collections.abc import Iterable
 from pathlib import Path
 
-from compatcheck._advice.plan import with_plan
+from compatcheck._advice.plan import finished
 from compatcheck._checks.errors import diagnose_text
-from compatcheck._checks.records import check_facts, without_ignored
+from compatcheck._checks.records import check_facts
 from compatcheck._inputs import environment as installed
 from compatcheck._inputs import lockfiles
 from compatcheck._inputs.assume import assuming
@@ -84,5 +84,4 @@ def _index(data: Folders) -> Index:
 
 
 def _finished(report: Report, index: Index, ignore: Names, keep: Names) -> Report:
-    report = without_ignored(report, _listed(ignore))
-    return with_plan(report, index, _listed(keep)) if report.findings else report
+    return finished(report, index, _listed(ignore), _listed(keep))

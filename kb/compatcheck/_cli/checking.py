@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import typer
 
-from compatcheck._checks.records import without_ignored
+from compatcheck._advice.plan import finished
 from compatcheck._cli.console import terminal
 from compatcheck._inputs.assume import assuming
 from compatcheck._inputs.settings import Settings
@@ -28,11 +28,7 @@ class Checking:
         return assuming(facts, self._assume, self.index)
 
     def finish(self, report: Report, *, verify_plan: bool = False) -> NoReturn:
-        report = without_ignored(report, self._settings.ignore)
-        if report.findings:
-            from compatcheck._advice.plan import with_plan
-
-            report = with_plan(report, self.index, self._settings.keep, verify=verify_plan)
+        report = finished(report, self.index, self._settings.ignore, self._settings.keep, verify=verify_plan)
         print(self._rendered(report), flush=True)
         raise typer.Exit(int(VERDICTS.index(report.verdict) <= VERDICTS.index(self._settings.fail_on)))
 
