@@ -17,6 +17,8 @@ from compatcheck._model.project import Project, Tool
 Truth = bool | None
 """True, False, or None for unknown."""
 
+CondaProgram = Literal["conda", "mamba", "micromamba"]
+
 
 @dataclass(frozen=True)
 class Fact:
@@ -162,6 +164,7 @@ class Distribution:
     """One installed distribution, as its metadata describes it.
 
     `path` is its metadata folder, `source` the folder of an editable install, and `origin` the URL of a direct one.
+    It is `requested` if its installer noted that someone asked for it by name. uv notes that of every package.
     """
 
     name: str
@@ -171,6 +174,7 @@ class Distribution:
     installer: str = ""
     source: str | None = None
     origin: str | None = None
+    requested: bool = False
 
 
 @dataclass(frozen=True)
@@ -185,7 +189,13 @@ class FileFault:
 
 @dataclass(frozen=True)
 class Installation:
-    """What only an installed environment can tell. `markers` holds its PEP 508 marker values."""
+    """What only an installed environment can tell. `markers` holds its PEP 508 marker values.
+
+    `site_folders` is the whole search path, of which `standard_library` is a part; that is empty if it was not found.
+    `builtin_modules` are compiled into the interpreter, and None where it was not asked. `startup_code` holds the
+    files that run when it starts, and may add modules: `.pth` files with `import` lines, and `sitecustomize`.
+    `conda_entries` gives the file in `conda-meta` for each package that conda installed.
+    """
 
     python: str
     prefix: str
@@ -194,6 +204,11 @@ class Installation:
     distributions: Mapping[str, Distribution]
     faults: tuple[FileFault, ...] = ()
     tool: Tool = "pip"
+    conda_program: CondaProgram = "conda"
+    conda_entries: Mapping[str, str] = field(default_factory=dict)
+    standard_library: tuple[str, ...] = ()
+    builtin_modules: frozenset[str] | None = None
+    startup_code: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -1,16 +1,16 @@
-"""Chooses the interpreter to inspect, and asks it where its packages are."""
+"""Chooses the interpreter to inspect and, if it may be run, asks it where its packages are."""
 
 from __future__ import annotations
 
 import ast
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from compatcheck._inputs.environment.search_path import Interpreter
 from compatcheck._inputs.settings import project_folders
 from compatcheck._model.errors import InputError
 
@@ -21,28 +21,41 @@ _TOOL_MARKS = ("uv-receipt.toml", "pipx_metadata.json")
 
 
 @dataclass(frozen=True)
-class Interpreter:
+class Choice:
+    """An interpreter and why it was taken. It is `trusted` if the user named, activated or installed it.
+
+    Any other lies in the current project, where a cloned repository could have put any program under that name.
+    """
+
     executable: Path
-    prefix: Path
-    path: list[str]
-    markers: dict[str, str]
+    reason: str
+    trusted: bool = True
 
 
-def choose(python: Path | None) -> tuple[Path, str]:
-    """The interpreter, and why it was taken."""
+def choose(python: Path | None) -> Choice:
     if python is None:
         if chosen := next(_candidates(), None):
             return chosen
         raise InputError("no environment found; activate one, or name it with --python")
     python = python.expanduser()
-    on_path = shutil.which(python) if not python.exists() and python.name.startswith(("python", "pypy")) else None
-    found = _inside(python) if python.is_dir() else Path(on_path or python)
+    is_command = not python.exists() and python.name.startswith(("python", "pypy"))
+    if is_command and (chosen := _on_path(str(python), os.get_exec_path(), "--python")):
+        return chosen
+    found = _inside(python) if python.is_dir() else python
     if found is None:
         raise InputError(f"{python}: this folder holds no working interpreter (looked for {', '.join(_LAYOUTS)})")
     if not found.exists():
         cause = "a link to an interpreter that is gone; recreate the environment" if found.is_symlink() else "not found"
         raise InputError(f"{python}: {cause}")
-    return found.absolute(), "--python"
+    return Choice(found.absolute(), "--python")
+
+
+def _on_path(name: str, folders: list[str], reason: str) -> Choice | None:
+    """The program of that name in the first folder that has one. A relative folder is part of the current project."""
+    import shutil
+
+    found = shutil.which(name, path=os.pathsep.join(folders))
+    return Choice(Path(found).absolute(), reason, trusted=Path(found).is_absolute()) if found else None
 
 
 def _inside(prefix: Path) -> Path | None:
@@ -56,30 +69,36 @@ def _is_own_tool_environment(prefix: Path) -> bool:
     return prefix.resolve() == own and made_for_tool
 
 
-def _candidates() -> Iterator[tuple[Path, str]]:
-    """Conda's base is active in every shell, so a project's own environment comes before it."""
+def _candidates() -> Iterator[Choice]:
+    """The interpreters at hand, the likeliest first. Conda's base is active in every shell, so it comes late."""
     in_base = os.environ.get("CONDA_DEFAULT_ENV") == "base"
-    for variable, kind in (("VIRTUAL_ENV", "virtual"), ("" if in_base else "CONDA_PREFIX", "conda")):
-        if (prefix := os.environ.get(variable)) and not _is_own_tool_environment(Path(prefix)):
-            if not (found := _inside(Path(prefix))):
-                raise InputError(f"{variable} names {prefix}, which holds no interpreter; name one with --python")
-            yield found, f"the active {kind} environment"
+    yield from _activated("VIRTUAL_ENV", "the active virtual environment")
+    if not in_base:
+        yield from _activated("CONDA_PREFIX", "the active conda environment")
     for folder in project_folders():
         for name in (".venv", ".pixi/envs/default"):
             if found := _inside(folder / name):
-                yield found, f"the project's {name}"
+                yield Choice(found, f"the project's {name}", trusted=False)
     if in_base and (prefix := os.environ.get("CONDA_PREFIX")) and (found := _inside(Path(prefix))):
-        yield found, "conda's base environment"
+        yield Choice(found, "conda's base environment")
     # A virtual environment that holds compatcheck and was not activated is compatcheck's own.
     own = Path(sys.prefix).resolve() if sys.prefix != sys.base_prefix else None
     folders = [folder for folder in os.get_exec_path() if Path(folder).resolve().parent != own]
     for name in ("python3", "python"):
-        if on_path := shutil.which(name, path=os.pathsep.join(folders)):
-            yield Path(on_path), "the first Python on PATH"
+        if chosen := _on_path(name, folders, "the first Python on PATH"):
+            yield chosen
+
+
+def _activated(variable: str, reason: str) -> Iterator[Choice]:
+    prefix = os.environ.get(variable)
+    if prefix and not _is_own_tool_environment(Path(prefix)):
+        if not (found := _inside(Path(prefix))):
+            raise InputError(f"{variable} names {prefix}, which holds no interpreter; name one with --python")
+        yield Choice(found, reason)
 
 
 def probe(executable: Path) -> Interpreter:
-    """PYTHONPATH is kept from the probe, which it could hijack, and is put in front of the answer."""
+    """What the interpreter says of itself. PYTHONPATH is kept from it, since a module there could hijack it."""
     flags = "-ESBs" if os.environ.get("PYTHONNOUSERSITE") else "-ESB"
     command = [str(executable), flags, str(Path(__file__).with_name("probe.py"))]
     try:
@@ -90,9 +109,10 @@ def probe(executable: Path) -> Interpreter:
         raise InputError(f"{executable}: gave no answer in {_PROBE_SECONDS} seconds") from None
     try:
         answer = ast.literal_eval(done.stdout.decode().splitlines()[-1])
-        extra = filter(None, os.environ.get("PYTHONPATH", "").split(os.pathsep))
-        path = list(dict.fromkeys(map(os.path.realpath, [*extra, *answer["path"]])))
-        return Interpreter(executable, Path(answer["prefix"]), path, answer["markers"])
+        prefix, markers, standard_library, site_packages, builtin = answer
+        version = markers["python_full_version"]
+        return Interpreter(Path(prefix), version, markers, standard_library, site_packages, frozenset(builtin))
     except (ValueError, SyntaxError, IndexError, KeyError, TypeError):
-        said = "".join(done.stderr.decode(errors="replace").strip().splitlines()[-1:])
-        raise InputError(f"{executable}: not a working Python 3.6 or later" + f" ({said})" * bool(said)) from None
+        said = done.stderr.decode(errors="replace").strip().splitlines()
+        detail = f" ({said[-1]})" if said else ""
+        raise InputError(f"{executable}: not a working Python 3.6 or later{detail}") from None

@@ -11,17 +11,24 @@ from urllib.parse import unquote, urlsplit
 
 from compatcheck._model.clause import normalize
 from compatcheck._model.facts import Distribution
+from compatcheck._system.text import MAX_FILE_BYTES, text_of
 
 _HEADER = re.compile(r"^(Name|Version|Requires-Dist):[ \t]*(.*(?:\n[ \t].*)*)", re.MULTILINE | re.IGNORECASE)
 _HEADER_BYTES = 2**20
 
 
-def read_metadata_file(path: str, limit: int = -1) -> str:
-    """Empty if it is missing or unreadable: absent metadata is unknown, and no fault."""
+def read_metadata_file(path: str, limit: int = MAX_FILE_BYTES) -> str:
+    """The text of a file's first `limit` bytes; empty if it is missing or unreadable, which is unknown and no fault.
+
+    A pipe, a device and a file of /proc have no size, so a link to one is never opened.
+    """
     try:
-        with open(path, "rb") as file:  # noqa: PTH123 (runs several times for each distribution)
-            return file.read(limit).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-    except OSError:
+        size = os.stat(path).st_size  # noqa: PTH116 (runs several times for each distribution)
+        if not size:
+            return ""
+        with open(path, "rb") as file:  # noqa: PTH123
+            return text_of(file.read(min(size, limit)))
+    except (OSError, ValueError):
         return ""
 
 
@@ -54,16 +61,23 @@ def _read(path: str, header: str, inside: list[str]) -> Distribution | None:
     if not fields["name"] or not fields["version"]:
         return None
     requires = fields["requires-dist"] or (_egg_requires(path) if header == "PKG-INFO" else [])
-    source, origin = _direct_url(path) if "direct_url.json" in inside else (None, None)
+    installer = read_metadata_file(f"{path}/INSTALLER").strip() if "INSTALLER" in inside else ""
+    source, origin = None, None
+    if "direct_url.json" in inside and installer != "conda":  # conda's names a file on the machine that built it
+        source, origin = _direct_url(path)
     if header == "PKG-INFO" and not Path(path).parent.name.endswith(("-packages", ".egg")):
         source = str(Path(path).parent)  # `setup.py develop` leaves the metadata in the checkout
-    installer = read_metadata_file(f"{path}/INSTALLER").strip() if "INSTALLER" in inside else ""
     name, version = normalize(fields["name"][0]), fields["version"][0]
-    return Distribution(name, version, path, tuple(requires), installer, source, origin)
+    return Distribution(name, version, path, tuple(requires), installer, source, origin, "REQUESTED" in inside)
 
 
 def _egg_requires(path: str) -> list[str]:
-    """requires.txt has sections headed `[extra]`, `[:marker]` or `[extra:marker]`."""
+    """The lines of requires.txt that belong to no extra. Its sections are `[extra]`, `[:marker]` or `[extra:marker]`.
+
+    A link that leads to a file of another name is not followed: any line of a private file could pass for a name.
+    """
+    if not os.path.realpath(f"{path}/requires.txt").endswith("requires.txt"):
+        return []
     found, extra, marker = [], "", ""
     for line in map(str.strip, read_metadata_file(f"{path}/requires.txt").splitlines()):
         if line.startswith("["):
@@ -74,13 +88,15 @@ def _egg_requires(path: str) -> list[str]:
 
 
 def _direct_url(path: str) -> tuple[str | None, str | None]:
-    """The folder of an editable install, or the address and commit of one from version control."""
+    """The folder of an editable install, or the address of one from version control, a URL or a wheel's file."""
     try:
         direct = json.loads(read_metadata_file(f"{path}/direct_url.json"))
         url = urlsplit(direct["url"])
         if direct.get("dir_info", {}).get("editable"):
             return re.sub(r"^/(?=[A-Za-z]:)", "", unquote(url.path)), None
-        commit = direct.get("vcs_info", {}).get("commit_id")
-        return None, commit and f"{url.hostname or ''}{url.path}@{commit[:12]}"
+        address = f"{url.hostname or ''}{unquote(url.path)}"
+        if commit := direct.get("vcs_info", {}).get("commit_id"):
+            return None, f"{address}@{commit[:12]}"
+        return None, address if "archive_info" in direct else None
     except (ValueError, KeyError, TypeError, AttributeError):
         return None, None

@@ -1,4 +1,4 @@
-"""Prints an interpreter's search path and marker values. Run by the inspected Python, 3.6 or later, with `-S`.
+"""Prints an interpreter's folders and marker values. Run by the inspected Python, 3.6 or later, with `-S`.
 
 It imports nothing from the environment: `site` is let loose only once the parts that would run code are replaced.
 """
@@ -11,21 +11,14 @@ import os
 import site
 
 
-def add_site_folder(folder, known_paths=None, *arguments, **options):  # type: ignore[no-untyped-def]
-    """Like `site.addsitedir`, but of a `.pth` file it takes only the lines that name a folder."""
-    sys.path.append(folder)
-    for name in sorted(os.listdir(folder)) if os.access(folder, os.R_OK) else ():
-        path = os.path.join(folder, name)
-        if name.endswith(".pth") and not name.startswith(".") and os.path.isfile(path) and os.access(path, os.R_OK):
-            with open(path, "rb") as file:
-                lines = [os.fsdecode(line).strip() for line in file]
-            listed = [line for line in lines if line and not line.startswith(("#", "import ", "import\t"))]
-            sys.path.extend(filter(os.path.exists, (os.path.join(folder, line) for line in listed)))
-    return known_paths
-
-
 def main():  # type: ignore[no-untyped-def]
-    site.addsitedir = add_site_folder  # type: ignore[assignment]
+    standard_library, site_packages = list(sys.path), []
+
+    def note_site_folder(folder, known_paths=None, *arguments, **options):  # type: ignore[no-untyped-def]
+        site_packages.append(folder)
+        return known_paths
+
+    site.addsitedir = note_site_folder  # type: ignore[assignment]
     site.execsitecustomize = site.execusercustomize = lambda: None
     site.main()
     name = sys.implementation.name
@@ -44,7 +37,7 @@ def main():  # type: ignore[no-untyped-def]
         "python_version": ".".join(map(str, sys.version_info[:2])),
         "sys_platform": sys.platform,
     }
-    print(ascii({"prefix": sys.prefix, "path": sys.path, "markers": markers}))
+    print(ascii((sys.prefix, markers, standard_library, site_packages, sys.builtin_module_names)))
 
 
 if __name__ == "__main__":
