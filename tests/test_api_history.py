@@ -82,7 +82,7 @@ def test_an_unnamed_constructor_is_taken_from_the_source_line(diagnose):
 )
 def test_silence_where_the_version_is_not_the_cause(diagnose, text, clauses):
     report = diagnose(text, *clauses)
-    assert report["findings"] + report["leads"] == []
+    assert [each["id"] for each in report["findings"] + report["leads"]] == ["error/not-explained"]
 
 
 def test_a_submodule_that_may_not_have_been_imported_is_only_a_lead(diagnose):
@@ -113,14 +113,14 @@ def test_a_record_outranks_the_history(cli, tmp_path, monkeypatch):
         ),
         ("site-packages/alpha", "ModuleNotFoundError: No module named 'beta.gone'", "broken"),
         ("site-packages/alpha", "AttributeError: module 'beta' has no attribute 'x'", "undecided"),
-        ("site-packages/alpha", "ImportError: cannot import name 'x' from 'beta' (/me/beta.py)", "no-known-issues"),
-        ("site-packages/alpha", "ModuleNotFoundError: No module named 'beta'", "no-known-issues"),
-        ("site-packages/alpha", "ModuleNotFoundError: No module named 'google.beta'", "no-known-issues"),
-        ("site-packages/beta", "ModuleNotFoundError: No module named 'beta.gone'", "no-known-issues"),
-        ("my-project", "ModuleNotFoundError: No module named 'beta.gone'", "no-known-issues"),
+        ("site-packages/alpha", "ImportError: cannot import name 'x' from 'beta' (/me/beta.py)", None),
+        ("site-packages/alpha", "ModuleNotFoundError: No module named 'beta'", None),
+        ("site-packages/alpha", "ModuleNotFoundError: No module named 'google.beta'", None),
+        ("site-packages/beta", "ModuleNotFoundError: No module named 'beta.gone'", None),
+        ("my-project", "ModuleNotFoundError: No module named 'beta.gone'", None),
     ],
 )
 def test_two_installed_packages_are_named_without_a_history(cli, asker, error, verdict):
     report = cli("diagnose", "--format", "json", stdin=f'File "/v/{asker}/a.py", line 1, in <module>\n{error}').json
-    assert report["verdict"] == verdict
-    assert all(each["subjects"] == ["alpha", "beta"] for each in report["findings"] + report["leads"])
+    blamed = [(each["severity"], each["subjects"]) for each in report["findings"] + report["leads"]]
+    assert blamed == [(verdict, ["alpha", "beta"]) if verdict else ("undecided", [])]

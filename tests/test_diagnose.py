@@ -15,7 +15,7 @@ from compatcheck._inputs.logs.log import read_log
 from compatcheck._knowledge.index.read import open_index
 from compatcheck._model.errors import InputError
 from compatcheck._model.record import Record
-from compatcheck._model.signature import Searchable, matched_line, matches
+from compatcheck._model.signature import Searchable, matched_line
 
 GONE = "module 'gearlib' has no attribute 'cog_wheel'"
 RECORDS = {
@@ -72,7 +72,9 @@ def index(data):
 
 
 def outcome(report):
-    return [finding.id for finding in report.findings], [(lead.id, *lead.missing) for lead in report.leads]
+    return [finding.id for finding in report.findings], [
+        (lead.id, *lead.missing) for lead in report.leads if lead.subjects
+    ]
 
 
 @pytest.mark.parametrize(
@@ -150,7 +152,7 @@ def prefixed(prefix):
 def test_any_dress_gives_the_same_finding_with_its_caller(index, text):
     (finding,) = diagnose_text(text, index).findings
     assert (finding.id, finding.subjects) == ("gearlib/removed", ("gearlib", "pulley-block"))
-    assert finding.matched.count("AttributeError: module 'gearlib'") == 1
+    assert finding.matched == GONE
 
 
 @pytest.mark.parametrize(
@@ -232,7 +234,7 @@ def test_given_versions_settle_a_lead_and_override_the_text(cli, data, tmp_path,
 def test_an_exception_is_known_by_its_module_whatever_its_name(cli):
     error = "gearlib.teeth.Stripped: 3 of 12 are left"
     log = traceback("run.py", error=error)
-    assert error in cli("diagnose", "--format", "json", stdin=log).json["notes"][0]
+    assert cli("diagnose", "--format", "json", stdin=log).json["leads"][0]["matched"] == "gearlib.teeth.Stripped"
 
 
 def test_a_name_missing_from_one_module_is_no_lead_for_another(cli):
@@ -244,10 +246,75 @@ def test_a_name_missing_from_one_module_is_no_lead_for_another(cli):
     assert result.json["leads"] == []
 
 
-def test_an_unknown_error_is_called_unknown(cli):
-    result = cli("diagnose", "-", stdin=traceback("main.py", error="KeyError: 'sprocket'"))
-    assert result.status == 0
-    assert "its cause is unknown: KeyError: 'sprocket'" in result.out
+@pytest.mark.parametrize(
+    ("text", "matched"),
+    [
+        (traceback("main.py", error="KeyError: 'hunter2'"), "KeyError"),
+        (traceback("main.py", error="KeyboardInterrupt"), "A traceback without its last line"),
+        ("run.sh: line 3: 41 Segmentation fault (core dumped) python a.py --key hunter2", "Segmentation fault"),
+        ("Fatal Python error: init_fs_encoding: hunter2", "Fatal Python error"),
+        ("ERROR: No matching distribution found for hunter2", "The installation failed"),
+        ("./app: error while loading shared libraries: libhunter2.so", "A native library failed to load"),
+        ("[TRT] [E] 4: hunter2 has no inputs", "An error message"),
+        ("It prints hunter2 and then nothing, with torch 2.4.0.", "none recognized"),
+    ],
+)
+def test_a_text_that_nothing_explains_is_undecided_and_blames_nothing(cli, text, matched):
+    result = cli("diagnose", "--format", "json", stdin=text)
+    (lead,) = result.json["leads"]
+    assert (result.status, result.json["verdict"], result.json["findings"]) == (0, "undecided", [])
+    assert (lead["id"], lead["kind"], lead["subjects"]) == ("error/not-explained", "pitfall", [])
+    assert lead["matched"] == matched
+    assert "hunter2" not in result.out
+
+
+@pytest.mark.parametrize(
+    ("error", "matched"),
+    [
+        ("ValueError: hunter2 torque hunter2 is out of range hunter2", "torque ... is out of range"),
+        (
+            "ImportError: hunter2 belt>=1.2 is required hunter2, but found belt==1.1",
+            "belt>=1.2 is required ... found 1.1",
+        ),
+        (
+            "ImportError: cannot import name 'cut' from 'belt' (/hunter2/site-packages/belt/__init__.py) hunter2",
+            "cannot import name 'cut' from 'belt'",
+        ),
+        ("AttributeError: hunter2 module 'scipy' has no attribute 'sqrt'", "module 'scipy' has no attribute 'sqrt'"),
+    ],
+)
+def test_a_report_holds_only_the_signature_and_what_was_parsed(cli, data, error, matched):
+    log = (
+        traceback("/hunter2/a.py", installed("pulley/rope.py"), error=error) + "springs==1.6.0-hunter2\nx==1.2.3hunter2"
+    )
+    result = cli("diagnose", "--data", data, "--format", "json", stdin=log)
+    assert [each["matched"] for each in result.json["findings"] + result.json["leads"]] == [matched]
+    assert "hunter2" not in result.out
+
+
+HUB = "ImportError: cannot import name 'cached_download' from 'huggingface_hub'"
+LEGACY = "AttributeError: module 'packaging.version' has no attribute 'LegacyVersion'"
+
+
+@pytest.mark.parametrize(
+    ("path", "error", "copy"),
+    [
+        ("/app/diffusers/utils/dynamic_modules_utils.py", HUB, "diffusers"),
+        ("/app/third_party/diffusers/utils/dynamic_modules_utils.py", HUB, "diffusers"),
+        (installed("pulley/_vendor/diffusers/utils/dynamic_modules_utils.py"), HUB, "diffusers"),
+        (installed("pulley/extern/packaging/specifiers.py"), LEGACY, "packaging"),
+    ],
+)
+def test_the_namesake_of_a_vendored_copy_is_never_installed(cli, path, error, copy):
+    def required(path):
+        report = cli("diagnose", "--format", "json", stdin=traceback("main.py", path, error=error)).json
+        fixes = [fix for each in report["findings"] + report["leads"] for fix in each["fixes"]]
+        return json.dumps(
+            [[fix["require"] for fix in fixes], (report["plan"] or {}).get("install"), report["facts"]["packages"]]
+        )
+
+    assert copy not in required(path)
+    assert copy in required(installed(path[path.index(copy) :]))
 
 
 @pytest.mark.parametrize(
@@ -295,7 +362,6 @@ def test_whatever_plainly_matches_a_line_is_found(line, data):
         f"x{line[first:second]}x...y{line[third:fourth]}y",
         (f"{line[:first]}x{line[first:second]}x{line[second:third]}y{line[third:fourth]}y{line[fourth:]}"),
     )
-    assert matches(signature, line)
     assert list(Searchable(f"before\n{line}\nafter").find(signature))
 
 

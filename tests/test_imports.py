@@ -66,7 +66,9 @@ def test_an_unknown_failure_names_its_sides(python, check, source, other):
 
 def test_an_unlisted_package_with_an_unknown_failure_is_only_at_risk(python, check):
     package(python, "plugin", "raise RuntimeError('set PLUGIN_KEY')")
-    assert summary(check()) == [("imports/plugin", "at-risk", ["plugin"])]
+    result = check()
+    assert summary(result) == [("imports/plugin", "at-risk", ["plugin"])]
+    assert (result.json["findings"][0]["matched"], "PLUGIN_KEY" in result.out) == ("RuntimeError", False)
 
 
 def test_an_entry_point_is_at_risk_unless_it_lacks_an_extra(python, check):
@@ -92,7 +94,7 @@ def test_a_missing_gpu_is_a_note_and_a_hang_is_undecided(python, check):
     package(python, "cupy", "raise ImportError('libcuda.so.1: cannot open shared object file')")
     report = check().json
     assert report["verdict"] == "no-known-issues"
-    assert any("libcuda.so.1" in note for note in report["notes"])
+    assert any("libcuda.so" in note for note in report["notes"])
     package(python, "slow", "import time\ntime.sleep(600)")
     report = check("--import-timeout", "1").json
     assert (report["verdict"], report["findings"]) == ("undecided", [])

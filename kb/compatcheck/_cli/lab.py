@@ -123,7 +123,7 @@ def bisect(
     from compatcheck._lab.bench import run_trial
     from compatcheck._lab.tools import releases
     from compatcheck._model.clause import parse_clause
-    from compatcheck._model.signature import matches
+    from compatcheck._model.signature import Searchable
 
     within = parse_clause(clause)
 
@@ -133,7 +133,7 @@ def bisect(
         _progress(f"{within.subject} {version}: {trial.outcome} {trial.error if trial.outcome != 'passes' else ''}")
         if trial.outcome not in ("passes", "fails"):
             return None
-        return trial.outcome == "fails" and (not signature or matches(signature, trial.output))
+        return trial.outcome == "fails" and (not signature or Searchable(trial.output).shows(signature))
 
     found = search.bisect([v for v in releases(within.subject, python_version) if v in within.versions], fails)
     _progress(f"the change lies between {found.before} and {found.after}")

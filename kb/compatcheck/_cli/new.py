@@ -45,9 +45,11 @@ def command(
     with file.open("rb") as stream:
         log = read_log(stream, str(file), index)
     report = diagnose_log(log, index, assuming(facts, assume or [], index))
-    for entry in () if anyway else (index.entry(finding.id) for finding in report.findings):
-        if entry and not (isinstance(entry, Record) and entry.user_code):
-            raise InputError(f"{file}: {entry.id} already explains this; widen that record, or pass --anyway")
+    # A record about any caller's code leaves room for one about this package.
+    entries = filter(None, (index.entry(finding.id) for finding in report.findings))
+    specific = [entry.id for entry in entries if not (isinstance(entry, Record) and entry.user_code)]
+    if specific and not anyway:
+        raise InputError(f"{file}: {specific[0]} already explains this; widen that record, or pass --anyway")
     sketch = Sketch(log, Evaluator(report.facts, index.aliases), subject or (), signature, script)
     record = sketch.record(name, source or ())
     if not record.reproducer and not record.sources:

@@ -11,7 +11,7 @@ from compatcheck._lab.traces import modules_named, packages_in, signature_of
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.errors import CompatcheckError
 from compatcheck._model.pins import by_name
-from compatcheck._model.signature import matches
+from compatcheck._model.signature import Searchable
 
 # So many failures may lie on top of one another before the search gives up.
 _LAYERS = 3
@@ -41,8 +41,7 @@ def signature_in(trial: Trial) -> str:
 
 
 def shows(trial: Trial, signatures: Sequence[str]) -> bool:
-    lines = trial.output.splitlines() if trial.outcome == "fails" else []
-    return any(matches(signature, line) for signature in signatures for line in lines)
+    return trial.outcome == "fails" and any(map(Searchable(trial.output).shows, signatures))
 
 
 def version_in(trial: Trial, name: str) -> str | None:

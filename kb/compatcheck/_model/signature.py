@@ -1,6 +1,6 @@
 """Signatures: literal text, with `...` as the only wildcard, so that matching never backtracks.
 
-docs/diagnose.md states these rules, which the site repeats.
+docs/internals.md states these rules, which the site repeats.
 """
 
 from __future__ import annotations
@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 import string
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import islice
 
@@ -22,29 +23,31 @@ _BREAKS = re.compile("\n[ \n]+")
 _WILDCARD = re.compile(r"\.{3,}")
 _DUNDER = re.compile(r"__([a-z]\w*?)__")
 _LETTERS = bytes(ord(chr(code).lower()) if chr(code) in string.ascii_letters else 32 for code in range(256))
-_WIDEST_QUOTE = 300
+_WIDEST_LINE = 300
 
 
-def matches(signature: str, line: str) -> bool:
-    """The rule at its plainest: the literal parts appear in the line, in order."""
-    position = 0
-    for part in _WILDCARD.split(signature):
-        position = line.find(part, position)
-        if position < 0:
-            return False
-        position += len(part)
-    return True
+@dataclass(frozen=True, order=True)
+class Hit:
+    """A place in a text at which a signature shows."""
+
+    position: int
+    signature: str
+
+    @property
+    def literal_text(self) -> str:
+        """What may be quoted anywhere. The rest of the line, and what a wildcard stood for, could hold a secret."""
+        return _WILDCARD.sub("...", self.signature).strip()
 
 
 def tidy(text: str) -> str:
-    """One kind of quote, slash and space; no backticks, indentation or blank lines."""
+    """The text with one kind of quote, slash and space, and no backticks, indentation or blank lines."""
     for old, new in _SAME.items():
         text = text.replace(old, new)
     return _BREAKS.sub("\n", _SPACES.sub(" ", text)).replace(" \n", "\n")
 
 
 def _folded(text: str, loose: bool) -> str:
-    """Keeps the length, so that offsets carry over. U+0130 is the one letter whose lower case is longer."""
+    """The text as it is compared, at the same length. U+0130 is the one letter whose lower case is longer."""
     text = text.replace("\n", " ").replace("-", "_")
     return text.replace("\u0130", "i").lower().replace(".", "/") if loose else text
 
@@ -85,7 +88,7 @@ class Searchable:
         return _folded(self.text, loose=True)
 
     def may_hold(self, pattern: str) -> bool:
-        """A quick test by words alone, which is never wrong when it says no."""
+        """False if the pattern cannot match, judged quickly by its words alone."""
         whole, ends = _words(pattern)
         return whole <= self._vocabulary and all(word in self._joined for word in ends)
 
@@ -96,7 +99,7 @@ class Searchable:
                 yield from self._find(parts, self._loose if loose else self._exact)
 
     def _find(self, parts: list[str], folded: str) -> Iterator[int]:
-        """A literal part may run over a line break, as in a wrapped message. The wildcard may not."""
+        """Where the parts begin. One may run over a line break, as in a wrapped message; the wildcard may not."""
         start = folded.find(parts[0])
         while start >= 0:
             position = start + len(parts[0])
@@ -114,25 +117,28 @@ class Searchable:
         end = self.text.find("\n", position)
         return len(self.text) if end < 0 else end
 
+    def shows(self, signature: str) -> bool:
+        return next(self.find(signature), None) is not None
+
     def mentions(self, pattern: str) -> bool:
         return next(self.find(pattern, loose=True), None) is not None
 
-    def hits(self, entry: Entry) -> list[int]:
+    def hits(self, entry: Entry) -> list[Hit]:
         """Where the entry's signatures show, if all its `context` and none of its `unless` appear."""
-        found = {start for signature in entry.signatures for start in islice(self.find(signature), MOST_HITS)}
+        found = {Hit(start, text) for text in entry.signatures for start in islice(self.find(text), MOST_HITS)}
         if found and all(map(self.mentions, entry.context)) and not any(map(self.mentions, entry.unless)):
             return sorted(found)
         return []
 
-    def quote(self, position: int) -> str:
-        """The line at a position; of a very long one, the part from just before it."""
+    def line(self, position: int) -> str:
+        """The line at a position; of a very long one, the part from just before it. Not for reports."""
         start, end = self.text.rfind("\n", 0, position + 1) + 1, self._line_end(position + 1)
-        first = max(start, min(position - _WIDEST_QUOTE // 3, end - _WIDEST_QUOTE))
-        last = min(end, first + _WIDEST_QUOTE)
-        return "..." * (first > start) + self.text[first:last].strip() + "..." * (last < end)
+        first = max(start, min(position - _WIDEST_LINE // 3, end - _WIDEST_LINE))
+        last = min(end, first + _WIDEST_LINE)
+        return f"{'...' if first > start else ''}{self.text[first:last].strip()}{'...' if last < end else ''}"
 
 
 def matched_line(entry: Entry, text: str) -> str | None:
     """The first line that shows one of the entry's signatures, if all its `context` and none of its `unless` appear."""
     searchable = Searchable(text)
-    return next(map(searchable.quote, searchable.hits(entry)), None)
+    return next((searchable.line(hit.position) for hit in searchable.hits(entry)), None)

@@ -3,130 +3,150 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 
-from compatcheck._checks.errors.misses import Miss, misses_in
-from compatcheck._checks.errors.strangers import mismatch
+from compatcheck._checks.errors.missing_names import MissingName, missing_names
+from compatcheck._checks.errors.without_history import mismatch_finding
 from compatcheck._checks.names.wording import finding_for
 from compatcheck._inputs.logs.log import Log
 from compatcheck._knowledge.history import History, histories
 from compatcheck._knowledge.index.read import Index
+from compatcheck._knowledge.shapes.history import LibrariesFile
 from compatcheck._model.clause import parse_clause
 from compatcheck._model.evaluate import Evaluator
+from compatcheck._model.facts import Truth
 from compatcheck._model.report import Finding
-
-_Modules = Mapping[str, Sequence[str]]
 
 _COMPOUND = re.compile(r"[a-z\d][A-Z_][A-Za-z]|[A-Z]{2}[a-z]")
 _LIBRARY_FOLDER = re.compile(r"-packages/|/src/|/lib(64)?/python|/Lib/|/lib/\w+(/__init__)?\.py$")
 
 
-def explain(log: Log, index: Index, evaluator: Evaluator, explained: Collection[int]) -> list[Finding]:
-    """Findings, and leads (which are `undecided`), for the missing names that are on no `explained` line."""
+def history_findings(
+    log: Log, index: Index, evaluator: Evaluator, explained: Collection[int]
+) -> list[tuple[int, Finding]]:
+    """The line and the finding, or lead, of each missing name that is on no `explained` line."""
     table = index.document("api-libraries")
-    modules = {library: entry["modules"] for library, entry in table["libraries"].items()}
-    found: dict[tuple[str, ...], Finding] = {}
-    for miss in misses_in(log, table["errors"], explained):
-        finding = _explain(miss, log, index, modules, evaluator)
-        if not finding and not _library_of(miss, modules) and not _is_shadowed(miss, log):
-            finding = mismatch(miss, evaluator, table["errors"]["ambiguous"])
-        if finding:
+    found: dict[tuple[str, ...], tuple[int, Finding]] = {}
+    for missing in missing_names(log, table["errors"], explained):
+        if finding := _Lookup(missing, log, index, table, evaluator).finding():
             # A caller that tries a name's old place and then its new one has one problem, not two.
-            matched = log.searchable.quote(miss.position)
-            found.setdefault((*finding.subjects, finding.severity), replace(finding, matched=matched))
+            problem = (*finding.subjects, finding.severity)
+            found.setdefault(problem, (log.line_at(missing.position), replace(finding, matched=missing.wording)))
     return list(found.values())
 
 
-def _explain(miss: Miss, log: Log, index: Index, modules: _Modules, evaluator: Evaluator) -> Finding | None:
-    if miss.kind in ("package", "module"):
-        candidates = [] if _is_shadowed(miss, log) else list(_of_module(miss, index, modules))
-    else:
-        candidates = list(_of_object(miss, index, modules))
-    judged = [(history, _judge(miss, history, log, index, modules, evaluator)) for history in candidates]
-    best = [history for history, sure in judged if sure] or [history for history, sure in judged if sure is None]
-    if len({(history.library, history.spans) for history in best}) > 1:
-        inside = miss.traceback.packages if miss.traceback else []
-        best = [history for history in best if history.library in inside[:1]]
-    if len({(history.library, history.spans) for history in best}) != 1:
+@dataclass(frozen=True)
+class _Lookup:
+    """The search of the libraries' histories for one missing name."""
+
+    missing: MissingName
+    log: Log
+    index: Index
+    table: LibrariesFile
+    evaluator: Evaluator
+
+    def finding(self) -> Finding | None:
+        if finding := self._from_history():
+            return finding
+        if self._library or self._is_shadowed:
+            return None
+        return mismatch_finding(self.missing, self.evaluator, self.table["errors"]["ambiguous"])
+
+    def _from_history(self) -> Finding | None:
+        """A finding if exactly one history explains the error, and a lead if exactly one may."""
+        judged = [(history, self._explains(history)) for history in self._candidates()]
+        certain = [history for history, truth in judged if truth]
+        best = certain or [history for history, truth in judged if truth is None]
+        if _count_distinct(best) > 1:
+            best = [history for history in best if history.library in self.missing.packages[:1]]
+        if _count_distinct(best) != 1:
+            return None
+        history, traceback = best[0], self.missing.traceback
+        caller = traceback.caller([history.library]) if traceback else None
+        finding = finding_for(self.missing, history, caller, self.evaluator)
+        return finding if certain else replace(finding, severity="undecided", missing=finding.subjects[-1:])
+
+    @cached_property
+    def _library(self) -> str | None:
+        """The library with a history whose modules hold the name."""
+        for library, line in self.table["libraries"].items():
+            if any(f"{self.missing.dotted}.".startswith(f"{module}.") for module in line["modules"]):
+                return library
         return None
-    history = best[0]
-    caller = miss.traceback.caller([history.library]) if miss.traceback else None
-    finding = finding_for(miss, history, caller, evaluator)
-    if any(sure for _, sure in judged):
-        return finding
-    return replace(finding, severity="undecided", missing=finding.subjects[-1:])
+
+    @cached_property
+    def _is_shadowed(self) -> bool:
+        """Whether the module that was loaded is a file or folder of the user's that bears a library's name."""
+        if self.missing.loaded_from and not _LIBRARY_FOLDER.search(self.missing.loaded_from):
+            return True
+        own = (frame.path for traceback in self.log.tracebacks for frame in traceback.frames if not frame.package)
+        script = f"{self.missing.dotted.partition('.')[0]}.py"
+        return any(path.rpartition("/")[2] == script and not _LIBRARY_FOLDER.search(path) for path in own)
+
+    def _candidates(self) -> list[History]:
+        missing = self.missing
+        if missing.kind in ("class", "def"):
+            return list(self._object_histories())
+        if self._is_shadowed:
+            return []
+        found = histories(self.index, self._library or "python", missing.kind, missing.name)
+        return [history for history in found if history.owner == missing.owner]
+
+    def _object_histories(self) -> Iterator[History]:
+        """The name's histories in every library, since an error names a class or a function without its module."""
+        missing = self.missing
+        owners = {missing.owner, *(f"{name}.__init__" for name in missing.called)}
+        bare_method = missing.kind == "def" and "." not in missing.owner and missing.owner != "__init__"
+        for library in self.table["libraries"]:
+            for history in histories(self.index, library, missing.kind, missing.name):
+                if history.owner in owners or (bare_method and history.owner.endswith(f".{missing.owner}")):
+                    yield history
+
+    def _explains(self, history: History) -> Truth:
+        """True if the history explains the error, False if it cannot, and None if it may."""
+        missing, traceback = self.missing, self.missing.traceback
+        has_name = self._is_in(history, " or ".join(span.range for span in history.present))
+        top_level = missing.kind == "package" and not missing.owner
+        if has_name or (self.evaluator.fact(history.library).is_absent and not top_level):
+            return False
+        # Only a span that surely lacks the name, and that the library may be in, makes the error conclusive.
+        may_lack = any(span.state == "-" and self._is_in(history, span.range) is not False for span in history.spans)
+        if missing.kind in ("class", "def"):
+            return may_lack and (has_name is False or self._owns_the_object(history))
+        if missing.imported and traceback and traceback.frames[-1].package == history.library:
+            return False  # files of two releases are mixed, or a notebook still holds the old one
+        if top_level and history.library == "python":
+            # `parser` or `compression` may as well be a module of the user's that is not on the path.
+            removed = history.spans[-1].state != "+"
+            asked_by_package = traceback and traceback.caller(())
+            return True if asked_by_package or (removed and has_name is False) else None
+        if has_name is False:
+            return True
+        return True if may_lack and (missing.imported or not self._is_submodule(history)) else None
+
+    def _is_in(self, history: History, versions: str) -> Truth:
+        return self.evaluator.holds(parse_clause(f"{history.library} {versions}"))
+
+    def _is_submodule(self, history: History) -> bool:
+        """Whether the name is a submodule, which in any release is no attribute until something imports it."""
+        found = histories(self.index, history.library, "package", self.missing.name)
+        return any(each.owner == self.missing.owner for each in found)
+
+    def _owns_the_object(self, history: History) -> Truth:
+        """Whether the class or function in the error is this library's. Many libraries have a `Model` or a `load`."""
+        missing = self.missing
+        if history.library in missing.packages:
+            return True
+        mentioned = any(map(self.log.searchable.mentions, self.table["libraries"][history.library]["modules"]))
+        compound = bool(_COMPOUND.search(history.owner.removesuffix(".__init__")))
+        qualified = missing.kind == "def" and "." in missing.owner
+        distinctive = compound or (mentioned and qualified)
+        if history.library != "python" and history.owner.endswith(missing.owner) and distinctive:
+            return True
+        return None if mentioned else False
 
 
-def _is_shadowed(miss: Miss, log: Log) -> bool:
-    """Whether the module that was loaded is a file or folder of the user's that bears a library's name."""
-    if miss.file and not _LIBRARY_FOLDER.search(miss.file):
-        return True
-    own = (frame.path for traceback in log.tracebacks for frame in traceback.frames if not frame.package)
-    script = f"{miss.dotted.partition('.')[0]}.py"
-    return any(path.rpartition("/")[2] == script and not _LIBRARY_FOLDER.search(path) for path in own)
-
-
-def _library_of(miss: Miss, modules: _Modules) -> str | None:
-    owning = (library for library, tops in modules.items() if any(f"{miss.dotted}.".startswith(f"{t}.") for t in tops))
-    return next(owning, None)
-
-
-def _of_module(miss: Miss, index: Index, modules: _Modules) -> Iterator[History]:
-    library = _library_of(miss, modules) or "python"
-    return (each for each in histories(index, library, miss.kind, miss.name) if each.owner == miss.owner)
-
-
-def _of_object(miss: Miss, index: Index, modules: _Modules) -> Iterator[History]:
-    """An error names a class or a function without its module, so every library is searched."""
-    owners = {miss.owner, *(f"{name}.__init__" for name in miss.called)}
-    bare_method = miss.kind == "def" and "." not in miss.owner and miss.owner != "__init__"
-    for library in modules:
-        for history in histories(index, library, miss.kind, miss.name):
-            if history.owner in owners or (bare_method and history.owner.endswith(f".{miss.owner}")):
-                yield history
-
-
-def _judge(
-    miss: Miss, history: History, log: Log, index: Index, modules: _Modules, evaluator: Evaluator
-) -> bool | None:
-    """True if the history explains the error, False if it cannot, and None if it may."""
-    fact = evaluator.fact(history.library)
-    has_it = evaluator.holds(parse_clause(f"{history.library} {' or '.join(s.range for s in history.present)}"))
-    top_level = miss.kind == "package" and not miss.owner
-    if has_it or (fact.is_absent and not top_level):
-        return False
-    # The spans in which the library may be. Only one that surely lacks the name makes the error conclusive.
-    states = {
-        span.state
-        for span in history.spans
-        if evaluator.holds(parse_clause(f"{history.library} {span.range}")) is not False
-    }
-    packages = miss.traceback.packages if miss.traceback else []
-    if miss.kind in ("class", "def"):
-        return "-" in states and _is_its_object(miss, history, log, modules, has_it is False, packages)
-    if miss.imported and miss.traceback and miss.traceback.frames[-1].package == history.library:
-        return False  # files of two releases are mixed, or a notebook still holds the old one
-    if top_level and history.library == "python":
-        # `parser` or `compression` may as well be a module of the user's that is not on the path.
-        removed = history.spans[-1].state != "+"
-        return True if (miss.traceback and miss.traceback.caller(())) or (removed and has_it is False) else None
-    if has_it is False:
-        return True
-    # A submodule is no attribute until something imports it, in any release.
-    submodule = any(each.owner == miss.owner for each in histories(index, history.library, "package", miss.name))
-    return True if "-" in states and (miss.imported or not submodule) else None
-
-
-def _is_its_object(
-    miss: Miss, history: History, log: Log, modules: _Modules, version_fits: bool, packages: Sequence[str]
-) -> bool | None:
-    """Many libraries have a `Model` or a `load`, so something must tie the error to this one."""
-    if history.library in packages or version_fits:
-        return True
-    mentioned = any(map(log.searchable.mentions, modules[history.library]))
-    compound = bool(_COMPOUND.search(history.owner.removesuffix(".__init__")))
-    qualified = miss.kind == "def" and "." in miss.owner
-    if history.library != "python" and history.owner.endswith(miss.owner) and (compound or (mentioned and qualified)):
-        return True
-    return None if mentioned else False
+def _count_distinct(found: list[History]) -> int:
+    return len({(history.library, history.spans) for history in found})

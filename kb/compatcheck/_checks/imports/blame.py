@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from compatcheck._checks.imports.running import Failure
 from compatcheck._inputs.environment.owners import Owners
+from compatcheck._knowledge.shapes.imports import ImportsFile
 from compatcheck._model.clause import name_in, normalize
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Installation
@@ -22,7 +21,7 @@ class Blame:
     installation: Installation
     owners: Owners
     evaluator: Evaluator
-    table: Mapping[str, Any]
+    table: ImportsFile
 
     def sides(self, target: str, failure: Failure) -> tuple[str, str | None]:
         """The distribution whose code failed, and what it tripped over, if that shows."""
@@ -41,7 +40,7 @@ class Blame:
     def provider(self, module: str) -> str | None:
         """The distribution to install for a missing module. A name that nothing vouches for could be anyone's."""
         name = self.evaluator.aliases.subject_of_module(module)
-        lists = (self.table[key] for key in ("packages", "entries", "taken_for_granted"))
+        lists = (self.table["packages"], self.table["entries"], self.table["taken_for_granted"])
         known = any(name in names for names in (*lists, self.evaluator.aliases.modules.values()))
         asked = any(name in self.wishes(other) for other in self.installation.distributions)
         return self.evaluator.aliases.members(name)[0] if known or asked else None

@@ -33,11 +33,21 @@ class Failure:
     frames: Sequence[tuple[str, str]] = ()
     missing: str | None = None
 
+    @property
+    def summary(self) -> str:
+        """The error without its message, which could hold a secret."""
+        if self.missing:
+            return f"ModuleNotFoundError: No module named '{self.missing}'"
+        return self.error.partition(":")[0]
+
 
 def first_failure(
     python: str, statements: Sequence[str], variables: Mapping[str, str], seconds: float
 ) -> Failure | None:
-    """They run in an empty folder, so that no file of the user's shadows a package or is written to."""
+    """The first of the statements that does not pass, if any.
+
+    They run in an empty folder, so that no file of the user's shadows a package or is written to.
+    """
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         outcome = Path(folder, "outcome")
         outcome.touch()

@@ -11,7 +11,7 @@ from compatcheck._model.report import Finding
 def unexplained(importer: str, other: str | None, failure: Failure, evaluator: Evaluator) -> Finding:
     facts = [evaluator.fact(name) for name in dict.fromkeys([importer, other]) if name]
     title = f"{importer} {'crashes Python' if failure.how == 'crashed' else 'fails'} as it is imported"
-    cause = f"`{failure.statement}` ends this way, and no record says why."
+    cause = f"`{failure.statement}` ends this way, and no record says why. Run it to see the whole message."
     fix = Fix(advice=f"Install {importer} again, or try another release of it.")
     if failure.missing and (not other or facts[-1].is_absent):
         title = f"{importer} imports {failure.missing}, which is not installed"
@@ -28,7 +28,7 @@ def unexplained(importer: str, other: str | None, failure: Failure, evaluator: E
         stage="import",
         subjects=tuple(fact.subject for fact in facts),
         seen={fact.subject: fact.text for fact in facts},
-        matched=failure.error.splitlines()[0],
+        matched=failure.summary,
         fixes=(fix,),
         evidence="confirmed",
         origin="import",

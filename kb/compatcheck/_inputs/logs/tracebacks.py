@@ -11,7 +11,7 @@ from compatcheck._model.aliases import Aliases
 _PART = re.compile(
     r"(?P<header>Traceback \(most recent call last\))"
     r"|(?<![^\s'\[(])(?P<path>[^\s'\[(]{1,400}\.pyx?|<(?:ipython-|python-)input[\w-]{0,40}>|<stdin>)"
-    r"(?:'?, line \d+|:\d+(?!\d|: \w*Warning)| in (?=[\w<]+[(>]))"
+    r"(?:'?,\s?line\s?\d+|:\d+(?!\d|: \w*Warning)| in (?=[\w<]+[(>]))"
     r"|(?<![\w.])(?<!except )(?P<error>[\w.]{0,120}(?:Error|Exception)"
     # Any other class is known by its module, as `pkg_resources.DistributionNotFound` is.
     r"|^[a-z_][\w.]{0,120}\.[A-Z][a-z]\w{0,60}(?=: ))(?=: |:?$)",
@@ -19,7 +19,7 @@ _PART = re.compile(
 )
 _INSTALLED = re.compile(r".*(?:site|dist)-packages/(?:[^/]+\.egg/)?(\w[\w/]*)")
 _NATIVE = re.compile(r"(?:site|dist)-packages/[\w/]{1,200}\.(?:[\w-]{1,60}\.)?(?:so|pyd|dll|dylib)\b", re.ASCII)
-_PLUMBING = re.compile(r"/lib(64)?/python\d|/Lib/|/lib/(importlib/|\w+\.py$)|\.pyx$")
+_PYTHONS_OWN = re.compile(r"/lib(64)?/python\d|/Lib/|/lib/(importlib/|\w+\.py$)|\.pyx$")
 _LONGEST_ERROR = 1000
 
 
@@ -30,6 +30,11 @@ class Frame:
     path: str
     module: str | None = None
     package: str | None = None
+
+    @property
+    def is_users(self) -> bool:
+        """True for a file that belongs neither to an installed package nor to Python."""
+        return not self.package and not _PYTHONS_OWN.search(self.path)
 
 
 @dataclass(frozen=True)
@@ -46,20 +51,25 @@ class Traceback:
     position: int
 
     @property
+    def exception(self) -> str:
+        """The exception's class, without the message."""
+        return self.error.partition(":")[0]
+
+    @property
     def packages(self) -> list[str]:
-        """Innermost first."""
+        """The packages that the frames lie in, innermost first."""
         return list(dict.fromkeys(frame.package for frame in reversed(self.frames) if frame.package))
 
     def caller(self, libraries: Collection[str]) -> str | None:
         """The package that called into the libraries. None if the user's own code did, whoever called that."""
         for frame in reversed(self.frames):
-            if frame.package not in libraries and (frame.package or not _PLUMBING.search(frame.path)):
+            if frame.package not in libraries and (frame.package or frame.is_users):
                 return frame.package
         return None
 
 
 def read_tracebacks(text: str, aliases: Aliases) -> Iterator[Traceback]:
-    """In the order printed, which puts the root cause of a chain first."""
+    """The tracebacks in the order printed, which puts the root cause of a chain first."""
     frames: list[Frame] = []
     start = last = message_end = 0
     for part in _PART.finditer(text):

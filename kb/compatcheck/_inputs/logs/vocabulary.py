@@ -16,7 +16,7 @@ Rewrite = tuple[re.Pattern[str], str]
 
 
 @dataclass(frozen=True)
-class Reader:
+class VersionReader:
     """A pattern, and the facts that a match states. `{1}` in a subject or a value stands for the first group."""
 
     pattern: re.Pattern[str]
@@ -36,13 +36,19 @@ class Vocabulary:
     fillers: frozenset[str]
     four_part: frozenset[str]
     names: Mapping[str, tuple[str, ...]]
-    readers: tuple[Reader, ...]
-    guards: tuple[re.Pattern[str], ...]
+    readers: tuple[VersionReader, ...]
+    version_checks: tuple[re.Pattern[str], ...]
     found: re.Pattern[str]
+    crashes: Mapping[str, re.Pattern[str]]
+    vendored: re.Pattern[str]
+
+    def crash_in(self, text: str) -> str | None:
+        """The name of the first kind of crash, other than a Python exception, that a text shows."""
+        return next((name for name, pattern in self.crashes.items() if pattern.search(text)), None)
 
 
 def squashed(name: str) -> str:
-    """`ONNX Runtime`, `onnx-runtime` and `onnxruntime` are one name."""
+    """The name in lower case without separators, so that `ONNX Runtime` and `onnx-runtime` are one."""
     return re.sub(r"[ _./-]", "", name.lower())
 
 
@@ -70,8 +76,10 @@ def vocabulary_of(index: Index) -> Vocabulary:
         four_part=frozenset(table["four_part"]),
         names={squashed(name): subjects for name, subjects in names.items()},
         readers=tuple(_reader(reader, table["version"]) for reader in table["readers"]),
-        guards=tuple(_compiled(pattern, re.IGNORECASE) for pattern in table["guards"]),
+        version_checks=tuple(_compiled(pattern, re.IGNORECASE) for pattern in table["version_checks"]),
         found=_compiled(table["found"], re.IGNORECASE),
+        crashes={name: _compiled(pattern) for name, pattern in table["crashes"].items()},
+        vendored=_compiled(table["vendored"], re.IGNORECASE),
     )
 
 
@@ -83,6 +91,6 @@ def _rewrites(pairs: list[list[str]]) -> tuple[Rewrite, ...]:
     return tuple((_compiled(pattern), replacement) for pattern, replacement in pairs)
 
 
-def _reader(table: VersionPattern, version: str) -> Reader:
+def _reader(table: VersionPattern, version: str) -> VersionReader:
     pattern = _compiled(table["pattern"].replace("VERSION", version))
-    return Reader(pattern, table["facts"], table.get("rank", "printed"), table.get("values"))
+    return VersionReader(pattern, table["facts"], table.get("rank", "printed"), table.get("values"))

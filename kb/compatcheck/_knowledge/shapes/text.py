@@ -19,9 +19,11 @@ class TextFile(StrictTable):
     fillers: list[str]
     four_part: list[str]
     packages: list[str]
-    guards: list[str]
+    vendored: str
+    version_checks: list[str]
     found: str
     version: str
     readers: list[VersionPattern]
     names: dict[str, list[str]]
+    crashes: dict[str, str]
     banners: dict[str, str]

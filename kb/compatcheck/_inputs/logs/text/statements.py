@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compatcheck._inputs.logs.tracebacks import Traceback
 from compatcheck._model.aliases import Aliases
+from compatcheck._model.clause import ANY_VERSION
 from compatcheck._model.facts import Fact, any_of
 
 RANKS = ("failing", "printed", "written", "implied")
 """Most trusted first: shown by the failing process, printed by a tool, written by a person, merely implied."""
 
 _MOST_ALTERNATIVES = 8
+
+_BySubject = dict[str, dict[str, Fact]]
+"""The distinct facts about each subject, by their text."""
 
 
 @dataclass(frozen=True)
@@ -30,16 +34,16 @@ def stated(subject: str, version: str, parts: int = 3) -> Fact:
 
 
 def traced_statements(tracebacks: Iterable[Traceback], aliases: Aliases) -> Iterator[Statement]:
-    """A package that a traceback passes through is installed."""
+    """A statement that it is installed, for each package that a traceback passes through."""
     for package in dict.fromkeys(package for traceback in tracebacks for package in traceback.packages):
         yield Statement(Fact(aliases.members(package)[0], "version unknown"), "implied")
 
 
 def settled(statements: Iterable[Statement], aliases: Aliases) -> Iterator[Fact]:
-    """The most trusted rank decides for a whole family. A lower one can only make it more exact."""
-    families: dict[str, dict[str, dict[str, dict[str, Fact]]]] = {}
+    """One fact for each subject. The most trusted rank decides for a family; a lower one only makes it more exact."""
+    families: dict[str, dict[str, _BySubject]] = {}
     for statement in statements:
-        fact = statement.fact
+        fact = _parsed(statement.fact)
         ranks = families.setdefault(aliases.subject(fact.subject), {})
         ranks.setdefault(statement.rank, {}).setdefault(fact.subject, {})[fact.text] = fact
     for ranks in families.values():
@@ -52,12 +56,19 @@ def settled(statements: Iterable[Statement], aliases: Aliases) -> Iterator[Fact]
             yield fact
 
 
+def _parsed(fact: Fact) -> Fact:
+    """The fact without a text that is no version, which could be anything that the log held."""
+    if fact.present and not fact.word and fact.versions == ANY_VERSION:
+        return replace(fact, text="version unknown")
+    return fact
+
+
 def is_within(fact: Fact, other: Fact) -> bool:
     return fact.present and fact.versions.is_subset(other.versions)
 
 
 def _one(facts: list[Fact]) -> Fact:
-    """`3.10` and `3.10.12` agree. Statements that disagree leave each of them possible."""
+    """What the facts say together: `3.10` and `3.10.12` agree, and those that disagree each stay possible."""
     present = [fact for fact in facts if fact.present]
     if len(facts) == 1 or not present:
         return facts[0]
