@@ -141,7 +141,7 @@ def packages(result):
 )
 def test_selects_by_python_extra_and_group(lock, text):
     def read(*options):
-        return packages(lock(text, "--python-version", *options, pyproject_toml=POETRY_PROJECT))
+        return packages(lock(text, "--no-default-groups", "--python-version", *options, pyproject_toml=POETRY_PROJECT))
 
     usual = {"alpha": "2.0", "beta": "3.0+cu121"}
     assert read("3.10") == {"alpha": "1.0"}
@@ -157,7 +157,7 @@ def test_says_what_it_assumed_and_only_that(lock, tmp_path):
     assert lock("alpha==1.0").json["notes"] == []
     assert "delta" in packages(lock(UV, "--platform", "Windows"))
     (tmp_path / ".python-version").write_text("3.10\n")
-    assert packages(lock(UV)) == {"alpha": "1.0"}
+    assert packages(lock(UV)) == {"alpha": "1.0", "gamma": "4.0"}
     assert "is for Python >=3.9, not 3.8" in lock(UV, "--python-version", "3.8").err
 
 

@@ -5,7 +5,18 @@ from typing import Annotated
 
 import typer
 
-from compatcheck._cli.options import Assume, Data, Environment, Extra, Group, Ignore, Platform, Python, PythonVersion
+from compatcheck._cli.options import (
+    Assume,
+    Data,
+    Environment,
+    Extra,
+    Group,
+    Ignore,
+    NoDefaultGroups,
+    Platform,
+    Python,
+    PythonVersion,
+)
 from compatcheck._model.errors import InputError
 
 
@@ -19,6 +30,7 @@ def command(
     platform: Platform = None,
     extra: Extra = None,
     group: Group = None,
+    no_default_groups: NoDefaultGroups = False,
     environment: Environment = None,
     assume: Assume = None,
     ignore: Ignore = None,
@@ -33,11 +45,11 @@ def command(
     from compatcheck._knowledge.index.read import open_index
     from compatcheck._outputs.render.constraints import render_constraints
 
-    settings = read_settings(ignore=ignore, data=data)
+    settings = read_settings(ignore=ignore, data=data, project=file)
     index = open_index(settings.data)
-    selection = Selection(python_version, platform, extra or (), group or (), environment)
+    selection = Selection(python_version, platform, extra or (), group or (), environment, not no_default_groups)
     if file is None and selection != Selection():
-        raise InputError("--python-version, --platform, --extra, --group and --environment select from a FILE")
+        raise InputError("--python-version, --platform, --extra, --environment and the options for groups need a FILE")
     if file is None:
         facts = read_environment(python, index)
     else:

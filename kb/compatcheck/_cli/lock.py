@@ -14,6 +14,7 @@ from compatcheck._cli.options import (
     Group,
     Ignore,
     Keep,
+    NoDefaultGroups,
     Platform,
     PythonVersion,
 )
@@ -27,6 +28,7 @@ def command(
     platform: Platform = None,
     extra: Extra = None,
     group: Group = None,
+    no_default_groups: NoDefaultGroups = False,
     environment: Environment = None,
     output: Annotated[
         Literal["text", "json", "markdown", "sarif"], typer.Option("--format", help="How to print the result.")
@@ -43,6 +45,6 @@ def command(
     from compatcheck._inputs.lockfiles import Selection, read_lockfile
     from compatcheck._inputs.settings import read_settings
 
-    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on))
-    selection = Selection(python_version, platform, extra or (), group or (), environment)
+    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=file))
+    selection = Selection(python_version, platform, extra or (), group or (), environment, not no_default_groups)
     run.finish(check_facts(run.assuming(read_lockfile(file, run.index, selection)), run.index))

@@ -37,3 +37,6 @@ Platform = Annotated[
 Extra = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Also select this extra. Repeatable.")]
 Group = Annotated[list[str] | None, typer.Option(metavar="NAME", help="Also select this group. Repeatable.")]
 Environment = Annotated[str | None, typer.Option(metavar="NAME", help="Select this environment of a pixi.lock.")]
+NoDefaultGroups = Annotated[
+    bool, typer.Option("--no-default-groups", help="Leave out the groups, such as dev, that the tool installs unasked.")
+]

@@ -1,17 +1,15 @@
-"""The project that the command runs in, and its `[tool.compatcheck]` settings."""
+"""The `[tool.compatcheck]` settings of the project that is checked."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from compatcheck._model.errors import InputError
-from compatcheck._model.report import VERDICTS, Verdict
+from compatcheck._inputs.project_files import find_lockfile, project_folders
+from compatcheck._model.report import Verdict
 from compatcheck._system.text import read_text_file
 
-_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pixi.lock", "Pipfile.lock", "pylock.toml", "conda-lock.yml")
-_LISTS = ("requirements.txt", "environment.yml", "environment.yaml", "pyproject.toml")
+__all__ = ["Settings", "find_lockfile", "project_folders", "read_settings"]
 
 
 @dataclass(frozen=True)
@@ -23,64 +21,43 @@ class Settings:
     update_url: str = ""
 
 
-def project_folders() -> Iterator[Path]:
-    """The current folder and its parents, up to the repository's root and short of the home folder."""
-    here, home = Path.cwd(), Path("~").expanduser()
-    for folder in (here, *here.parents):
-        if folder == home and folder != here:
-            return
-        yield folder
-        if (folder / ".git").exists():
-            return
-
-
-def find_lockfile(folder: Path | None = None, *, lists_too: bool = False) -> Path | None:
-    """The lockfile in a folder, or the current project's. A dependency list counts where there is none."""
-    names = _LOCKS + _LISTS if lists_too else _LOCKS
-    paths = (place / name for place in ([folder] if folder else project_folders()) for name in names)
-    found = next((path for path in paths if path.is_file()), None)
-    return found.relative_to(Path.cwd()) if found and found.parent == Path.cwd() else found
-
-
 def read_settings(
     ignore: list[str] | None = None,
     keep: list[str] | None = None,
     data: list[Path] | None = None,
     fail_on: Verdict | None = None,
+    *,
+    project: Path | None = None,
 ) -> Settings:
-    """The project's settings, with these options added to them."""
-    own = _project_settings()
-    lists = (*own.ignore, *(ignore or ())), (*own.keep, *(keep or ())), (*own.data, *(data or ()))
-    return Settings(*lists, fail_on or own.fail_on, own.update_url)
+    """A project's settings, with these options added to them.
+
+    `project` is the file or folder that is checked; by default, the current folder. A file that belongs to no project,
+    such as a freeze saved to a temporary folder, is checked under the current one's settings.
+    """
+    own = _nearest_settings(_folder_of(project) if project else None)
+    return Settings(
+        ignore=(*own.ignore, *(ignore or ())),
+        keep=(*own.keep, *(keep or ())),
+        data=(*own.data, *(data or ())),
+        fail_on=fail_on or own.fail_on,
+        update_url=own.update_url,
+    )
 
 
-def _project_settings() -> Settings:
-    """From the nearest pyproject.toml that has the table."""
-    for path in (folder / "pyproject.toml" for folder in project_folders()):
+def _folder_of(path: Path) -> Path | None:
+    """None for a path that lies in no project."""
+    folder = path if path.is_dir() else path.parent
+    marks = (parent / name for parent in project_folders(folder) for name in ("pyproject.toml", ".git"))
+    return folder if any(mark.exists() for mark in marks) else None
+
+
+def _nearest_settings(start: Path | None) -> Settings:
+    """Those of the nearest pyproject.toml that has the table."""
+    for path in (folder / "pyproject.toml" for folder in project_folders(start)):
         if path.is_file() and "tool.compatcheck" in (text := read_text_file(path)):
-            import tomllib
+            from compatcheck._inputs.settings_table import settings_table
 
-            try:
-                table = tomllib.loads(text).get("tool", {}).get("compatcheck")
-            except tomllib.TOMLDecodeError as error:
-                raise InputError(f"{path}: not valid TOML: {error}") from None
-            if table is not None:
-                return _settings(table, path)
+            if table := settings_table(path, text):
+                data = tuple(path.parent / folder for folder in table.data)
+                return Settings(table.ignore, table.keep, data, table.fail_on, table.update_url)
     return Settings()
-
-
-def _settings(table: object, path: Path) -> Settings:
-    place = f"{path}: [tool.compatcheck]"
-    if not isinstance(table, dict):
-        raise InputError(f"{place} should be a table")
-    lists = {key: table.get(key, []) for key in ("ignore", "keep", "data")}
-    for key in table.keys() - {*lists, "fail-on", "update-url"}:
-        raise InputError(f"{place} has the unknown key {key!r}; the keys are {', '.join(lists)}, fail-on, update-url")
-    for key, value in lists.items():
-        if not isinstance(value, list) or not all(isinstance(item, str) for item in value):
-            raise InputError(f"{place} {key} should be a list of strings")
-    if table.get("fail-on", "broken") not in VERDICTS:
-        raise InputError(f"{place} fail-on should be one of {', '.join(VERDICTS)}")
-    data = tuple(path.parent / folder for folder in lists["data"])
-    fail_on, update_url = table.get("fail-on", "broken"), str(table.get("update-url", ""))
-    return Settings(tuple(lists["ignore"]), tuple(lists["keep"]), data, fail_on, update_url)

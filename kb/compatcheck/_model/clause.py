@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, reduce
-from operator import or_
+from operator import and_, or_
+from typing import TypeVar
 
 from packaging.ranges import VersionRange
 from packaging.specifiers import InvalidSpecifier, Specifier, SpecifierSet
 from packaging.version import Version
 
 from compatcheck._model.errors import InputError
+
+Item = TypeVar("Item")
 
 ANY_VERSION = SpecifierSet(">=0.dev0", prereleases=True).to_range()
 NO_VERSION = VersionRange.empty(prereleases=True)
@@ -61,7 +64,7 @@ class Clause:
 
 def normalize(name: str) -> str:
     """Spell a subject one way. Package names follow PEP 503; the rest only lose their case."""
-    return name.lower() if ":" in name else re.sub(r"[-_.]+", "-", name).lower()
+    return name.lower() if has_prefix(name) else re.sub(r"[-_.]+", "-", name).lower()
 
 
 def name_in(requirement: str) -> str:
@@ -69,8 +72,36 @@ def name_in(requirement: str) -> str:
     return normalize(re.findall(r"[\w.-]*", requirement)[0])
 
 
+def kind_of(subject: str) -> str:
+    """`package`, `python`, or the subject's prefix, such as `gpu`, `host`, `build` or `git`."""
+    if has_prefix(subject):
+        return subject.partition(":")[0]
+    return "python" if subject == "python" else "package"
+
+
+def has_prefix(subject: str) -> bool:
+    """True for a subject that is neither a package nor Python."""
+    return ":" in subject
+
+
 def is_package(subject: str) -> bool:
-    return ":" not in subject and subject != "python"
+    return kind_of(subject) == "package"
+
+
+def is_checkout(subject: str) -> bool:
+    return kind_of(subject) == "git"
+
+
+def is_build(subject: str) -> bool:
+    return kind_of(subject) == "build"
+
+
+def joined_in_halves(join: Callable[[Item, Item], Item], items: Sequence[Item]) -> Item:
+    """What `reduce` gives for one item or more. Ranges grow as they are joined, which makes `reduce` quadratic."""
+    if len(items) == 1:
+        return items[0]
+    middle = len(items) // 2
+    return join(joined_in_halves(join, items[:middle]), joined_in_halves(join, items[middle:]))
 
 
 @cache
@@ -79,13 +110,13 @@ def version_range(specifiers: str) -> VersionRange:
 
     `==1.9.*` is read as `>=1.9,<1.10`: it would otherwise admit 1.9's pre-releases and not lie inside `>=1.9`.
     """
-    result = ANY_VERSION
+    ranges = [ANY_VERSION]
     for specifier in SpecifierSet(specifiers):
         text = str(specifier).replace("===", "==")
         if specifier.operator == "==" and text.endswith(".*"):
             text += f",>={specifier.version.removesuffix('.*')}"
-        result &= SpecifierSet(text, prereleases=True).to_range()
-    return result
+        ranges.append(SpecifierSet(text, prereleases=True).to_range())
+    return joined_in_halves(and_, ranges)
 
 
 def tightest(specifiers: Iterable[str]) -> str:
@@ -111,13 +142,13 @@ def parse_clause(text: str) -> Clause:
     subject, written = normalize(match[1]), match[2]
     parts = [part for part in _alternatives(written) if part != "absent"]
     absent = "absent" in _alternatives(written)
-    if subject.startswith("git:") and written and parts:
+    if is_checkout(subject) and written and parts:
         landmarks = [_LANDMARK.fullmatch(part.strip()) for part in written.split(",")]
         if not all(landmarks):
             raise InputError(f"{text!r}: compare a checkout with >=, < or == and a tag or commit, such as '>=v4.0'")
         return Clause(subject, written, landmarks=tuple((found[1], found[2]) for found in landmarks if found))
     words = [_WORD.fullmatch(part) for part in parts]
-    if ":" in subject and words and all(words):
+    if has_prefix(subject) and words and all(words):
         return Clause(subject, written, words=frozenset(found[1].lower() for found in words if found), absent=absent)
     try:
         versions = reduce(or_, map(version_range, parts), NO_VERSION)

@@ -49,7 +49,10 @@ class Project:
     """`file` is the one that was read, in `folder`. `extras`, `groups` and `environment` are the selection in force.
 
     `dependencies` holds those of every table, selected or not. `served_by` gives, for a locked package that did not
-    come from the default index, the index that it came from.
+    come from the default index, the index that it came from. No address holds a user name or password.
+
+    `from_default_index` names the packages that an installer has yet to fetch, by version, from the public index.
+    `hidden` names those whose version the file does not show, as in `pandas @ file:///croot/pandas/work`.
     """
 
     tool: Tool
@@ -61,3 +64,5 @@ class Project:
     dependencies: tuple[Dependency, ...] = ()
     indexes: tuple[PackageIndex, ...] = ()
     served_by: Mapping[str, PackageIndex] = field(default_factory=dict)
+    from_default_index: frozenset[str] = frozenset()
+    hidden: frozenset[str] = frozenset()

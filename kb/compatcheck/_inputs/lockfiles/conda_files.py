@@ -1,109 +1,191 @@
-"""The YAML files of the conda world: environment.yml, conda-lock.yml and pixi.lock."""
+"""environment.yml and conda-lock.yml."""
 
 from __future__ import annotations
 
 import re
-from typing import Any
+from collections.abc import Iterable, Mapping
 
-from compatcheck._inputs.conda import conda_facts, spec_facts, split_archive
+from compatcheck._inputs.conda import (
+    InvalidSpecError,
+    build_subject,
+    channel_of,
+    conda_facts,
+    spec_facts,
+    split_archive,
+)
 from compatcheck._inputs.lockfiles.graph import missing_entry
-from compatcheck._inputs.lockfiles.lists import with_python
-from compatcheck._inputs.lockfiles.requirements import Requirements
-from compatcheck._inputs.lockfiles.source import Source
-from compatcheck._inputs.lockfiles.target import Listing, Target
-from compatcheck._model.clause import normalize
+from compatcheck._inputs.lockfiles.lists import without_python
+from compatcheck._inputs.lockfiles.requirements import RequirementsFiles
+from compatcheck._inputs.lockfiles.source import Shape, Source, quoted, without_user
+from compatcheck._inputs.lockfiles.target import Declared, Listing, Target
+from compatcheck._model.clause import is_package, normalize
 from compatcheck._model.facts import Fact
+from compatcheck._model.project import Dependency, PackageIndex
 
-_ITEM = r"\s*-\s+[\"']?([^#\"']*[^#\"'\s])"
+_ITEM = r"\s*-\s+[\"']?(?=\S)([^#\"']*[^#\"'\s])"
+
+
+class _EnvironmentFile(Shape):
+    """An empty value is the empty string. `dependencies` is checked by hand, since aliases can make it vast."""
+
+    name: str = ""
+    channels: tuple[str, ...] | str = ()
+    dependencies: list[object] | str
+
+
+class _Entry(Shape):
+    name: str
+    version: str
+    manager: str
+    platform: str
+    url: str = ""
+    category: str = "main"
+    categories: tuple[str, ...] = ()
+    dependencies: Mapping[str, object] | str = ""
+
+    @property
+    def groups(self) -> set[str]:
+        return set(map(normalize, self.categories or [self.category]))
+
+
+class _Channel(Shape):
+    url: str
+
+
+class _LockMetadata(Shape):
+    platforms: tuple[str, ...]
+    channels: tuple[_Channel | str, ...] = ()
+
+
+class _LockVersion(Shape):
+    version: str = "1"
+
+
+class _Lock(Shape):
+    metadata: _LockMetadata
+    package: tuple[_Entry, ...]
+
+
+def channel_index(channel: str) -> PackageIndex:
+    return PackageIndex(channel_of(channel), role="channel")
+
+
+def archive_facts(source: Source, address: str, target: Target, known: Iterable[str] = ()) -> list[Fact]:
+    try:
+        return conda_facts(*split_archive(address), target.aliases, list(known), channel=address)
+    except InvalidSpecError:
+        raise source.error("the address of a conda package does not end in its name, version and build") from None
 
 
 def read_environment_file(source: Source, target: Target) -> Listing:
-    """pip runs after conda, so what it installs wins."""
-    items = source.yaml.get("dependencies") or []
-    source.within_limit(items)
+    """conda's packages, and over them pip's, which runs later."""
+    if not isinstance(source.yaml, dict) or "dependencies" not in source.yaml:
+        raise source.error("has no `dependencies`, so it is no environment.yml; name the file that lists the packages")
+    file = source.shaped(_EnvironmentFile, source.yaml)
+    specs, pip_lists = _split_dependencies(source, file.dependencies or [])
     lines = source.lines_of(_ITEM)
-    pip_lists = [item["pip"] or [] for item in items if isinstance(item, dict) and "pip" in item]
-    specs = [item for item in items if not (isinstance(item, dict) and "pip" in item)]
-    if not all(isinstance(each, list) and all(isinstance(item, str) for item in each) for each in (specs, *pip_lists)):
-        line = source.lines_of(r"\s*(dependencies):").get("dependencies")
-        raise source.error("`dependencies` holds nested lists or tables where requirements belong", line)
-    facts = []
+    facts, dependencies = [], []
     for spec in specs:
         try:
-            facts += [source.place(fact, lines.get(spec)) for fact in spec_facts(spec, target.aliases)]
-        except ValueError:
-            raise source.error(f"{spec[:80]!r} is not a conda package", lines.get(spec)) from None
-    by_name = {fact.subject: fact for fact in with_python(facts, target)}
-    notes = [f"Read all {len(pip_lists)} `pip:` lists; conda itself may keep only the last."] * (len(pip_lists) > 1)
-    for listed in {id(each): each for each in pip_lists}.values():
-        wanted = Requirements(target)
-        wanted.read(source, ((lines.get(text), text) for text in listed))
-        notes += wanted.notes
-        for fact in wanted.facts():
-            earlier = by_name.get(fact.subject)
-            if earlier is None or (fact.present and not earlier.versions.is_subset(fact.versions)):
-                if earlier and earlier.conda and fact.subject == "torch":
-                    by_name.pop("build:torch.cuda", None)
-                by_name[fact.subject] = fact
-    return Listing("environment.yml", list(by_name.values()), tool="conda", notes=notes)
+            found = [source.place(fact, lines.get(spec)) for fact in spec_facts(spec, target.aliases)]
+        except InvalidSpecError:
+            raise source.error(f"{quoted(spec)} is not a conda package", lines.get(spec)) from None
+        facts += found
+        dependencies += [_conda_dependency(fact, spec) for fact in found if is_package(fact.subject)]
+    by_name = {fact.subject: fact for fact in without_python(facts, target)}
+    channels = [file.channels] if isinstance(file.channels, str) else file.channels
+    indexes = [channel_index(channel) for channel in channels if channel]
+    notes, direct, hidden = [], set[str](), set[str]()
+    if len(pip_lists) > 1:
+        notes.append(f"Read all {len(pip_lists)} `pip:` lists; conda itself may keep only the last.")
+    for listed in pip_lists:
+        files = RequirementsFiles(target)
+        files.read(source, ((lines.get(text), text) for text in listed))
+        pip = files.listing("pip list")
+        _install_over(by_name, pip.facts)
+        notes += pip.notes
+        dependencies += pip.declared.dependencies
+        indexes += pip.declared.indexes
+        direct.update(pip.direct)
+        hidden.update(pip.hidden)
+    return Listing(
+        "environment.yml",
+        list(by_name.values()),
+        tool="conda",
+        notes=notes,
+        declared=Declared(dependencies, indexes),
+        environment=file.name or None,
+        direct=direct,
+        hidden=[name for name in hidden if not by_name[name].version],
+    )
+
+
+def _split_dependencies(source: Source, items: list[object] | str) -> tuple[list[str], list[list[str]]]:
+    """conda's specs, and each distinct `pip:` list."""
+    source.within_limit(items)
+    pip_lists = {id(item["pip"]): item["pip"] or [] for item in items if isinstance(item, dict) and "pip" in item}
+    specs = [item for item in items if not (isinstance(item, dict) and "pip" in item)]
+    lists = [items if isinstance(items, str) else specs, *pip_lists.values()]
+    if not all(isinstance(each, list) and all(isinstance(item, str) for item in each) for each in lists):
+        line = source.lines_of(r"\s*(dependencies):").get("dependencies")
+        raise source.error("`dependencies` holds nested lists, tables or text where a list of packages belongs", line)
+    return [str(spec) for spec in specs if spec], list(pip_lists.values())
+
+
+def _conda_dependency(fact: Fact, spec: str) -> Dependency:
+    channel = channel_index(fact.conda_channel) if fact.conda_channel else None
+    return Dependency(fact.subject, without_user(spec), index=channel, file=fact.file, line=fact.line)
+
+
+def _install_over(installed: dict[str, Fact], facts: Iterable[Fact]) -> None:
+    """Replace each package that does not already satisfy pip, and forget the build of one that was conda's."""
+    for fact in facts:
+        earlier = installed.get(fact.subject)
+        if earlier is None or (fact.present and not earlier.versions.is_subset(fact.versions)):
+            if earlier and earlier.conda and (build := build_subject(fact.subject)):
+                installed.pop(build, None)
+            installed[fact.subject] = fact
 
 
 def read_conda_lock(source: Source, target: Target) -> Listing:
-    lock = source.yaml
-    source.require_version("conda-lock.yml", lock.get("version", 1), [1, 2])
-    source.within_limit(lock["package"])
-    subdir = target.subdir(lock["metadata"]["platforms"])
-    entries = [entry for entry in lock["package"] if entry["platform"] == subdir]
-    target.offer("group", {name for entry in entries for name in _categories(entry)})
-    lines = source.lines_of(r"\s*url: [\"']?([^\s\"']+)")
+    source.require_version("conda-lock.yml", source.shaped(_LockVersion, source.yaml).version, [1, 2])
+    lock = source.shaped(_Lock, source.yaml)
+    source.within_limit(lock.package)
+    subdir = target.subdir(lock.metadata.platforms)
+    entries = [entry for entry in lock.package if entry.platform == subdir]
+    target.offer("group", {name for entry in entries for name in entry.groups})
+    lines = _version_lines(source)
     facts = []
-    for entry in sorted(entries, key=lambda entry: entry["manager"] == "pip"):
-        if {"main", *target.groups} & _categories(entry):
-            build = "pypi" if entry["manager"] == "pip" else split_archive(entry["url"])[2]
-            found = conda_facts(entry["name"], entry["version"], build, target.aliases)
-            facts += [source.place(fact, lines.get(entry.get("url"))) for fact in found]
-    names = {entry["name"] for entry in entries}
-    for entry in (entry for entry in entries if entry["manager"] == "conda"):
-        # Names that begin with two underscores are virtual, and pip is left out on request.
-        for name in sorted(set(entry.get("dependencies") or ()) - names - {"pip"}):
-            if not name.startswith("__"):
-                raise missing_entry(source, source.place(Fact.within(entry["name"]), lines.get(entry["url"])), name)
-    return Listing("conda-lock.yml", with_python(facts, target), complete=True, tool="conda")
+    for entry in sorted(entries, key=lambda entry: entry.manager == "pip"):
+        if "main" in entry.groups or target.groups & entry.groups:
+            facts += [source.place(fact, lines.get(entry.url)) for fact in _locked_facts(source, entry, target)]
+    # Names that begin with two underscores are virtual, and pip is left out on request.
+    names = {"pip", *(entry.name for entry in entries)}
+    for entry in entries:
+        missing = [name for name in entry.dependencies if name not in names and not name.startswith("__")]
+        if missing and entry.manager == "conda":
+            raise missing_entry(source, source.place(Fact.within(entry.name), lines.get(entry.url)), min(missing))
+    channels = [channel_index(each if isinstance(each, str) else each.url) for each in lock.metadata.channels]
+    facts = without_python(facts, target)
+    return Listing(
+        "conda-lock.yml", facts, complete=True, tool="conda", declared=Declared((), channels), installable=True
+    )
 
 
-def _categories(entry: dict[str, Any]) -> set[str]:
-    return set(map(normalize, entry.get("categories") or [entry.get("category", "main")]))
+def _locked_facts(source: Source, entry: _Entry, target: Target) -> list[Fact]:
+    if entry.manager == "pip":
+        return [Fact.exact(entry.name, entry.version)]
+    try:
+        build = split_archive(entry.url)[2]
+    except InvalidSpecError:
+        raise source.error("a conda package has no address; the file is damaged or cut off") from None
+    return conda_facts(entry.name, entry.version, build, target.aliases, channel=entry.url)
 
 
-def read_pixi(source: Source, target: Target) -> Listing:
-    """`packages` is a pool for every environment and platform, so the selection starts from `environments`."""
-    lock = source.yaml
-    source.require_version("pixi.lock", lock["version"], [4, 5, 6, 7])
-    target.offer("environment", lock["environments"])
-    environment = {normalize(name): table for name, table in lock["environments"].items()}[target.environment]
-    named = {platform["name"]: platform.get("subdir", platform["name"]) for platform in lock.get("platforms", ())}
-    by_subdir = {named.get(name, name): listed for name, listed in reversed((environment["packages"] or {}).items())}
-    source.within_limit(lock["packages"])
-    pool = {_address(entry): entry for entry in lock["packages"]}
-    lines = source.lines_of(r"(?:- conda|- pypi|  url|  path): [\"']?([^\s\"']+)")
-    facts = []
-    for item in sorted(by_subdir[target.subdir(by_subdir)], key=lambda item: "pypi" in item):
-        address = _address(item)
-        if address not in pool:
-            raise source.error(f"{address.rpartition('/')[2]} is selected but has no entry; the lock is cut off")
-        found = _pixi_facts(pool[address], address, "pypi" in item, target)
-        facts += [source.place(fact, lines.get(address)) for fact in found]
-    return Listing("pixi.lock", with_python(facts, target), complete=True, tool="pixi")
-
-
-def _address(entry: dict[str, Any]) -> str:
-    return str(next((entry[key] for key in ("conda", "pypi", "conda_source", "url", "path") if key in entry), ""))
-
-
-def _pixi_facts(entry: dict[str, Any], address: str, pypi: bool, target: Target) -> list[Fact]:
-    if pypi:
-        return [Fact.exact(entry["name"], entry.get("version", ""))]
-    if not address.endswith((".conda", ".tar.bz2")):  # built from source
-        return [Fact.exact(entry["name"], entry.get("version", ""))] if "name" in entry else []
-    known = re.findall(r"pkg:pypi/([\w.-]+)", " ".join(entry.get("purls") or ()))
-    return conda_facts(*split_archive(address), target.aliases, known)
+def _version_lines(source: Source) -> dict[str, int]:
+    """By each entry's address, the line of its version. The keys come in either order."""
+    versions = [number for number, line in enumerate(source.lines, 1) if re.match(r"[ -]{2,4}version: ", line)]
+    urls = [found[1] for line in source.lines if (found := re.match(r" {2,4}url: [\"']?([^\s\"']+)", line))]
+    if len(versions) != len(urls):
+        return source.lines_of(r"\s*url: [\"']?([^\s\"']+)")
+    return dict(zip(urls, versions, strict=True))

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 
-from compatcheck._inputs.lockfiles.source import Source
+from compatcheck._inputs.lockfiles.source import Source, printable
 from compatcheck._inputs.lockfiles.target import Target
 from compatcheck._model.clause import normalize
 from compatcheck._model.facts import Fact, any_of
@@ -33,8 +33,18 @@ class Node:
     origin: object = None
 
 
+def parse_requirement(text: str) -> Requirement | None:
+    """None for text that is no PEP 508 requirement."""
+    try:
+        return Requirement(text)
+    except (InvalidRequirement, RecursionError):
+        return None
+
+
 def requirement_edges(texts: Iterable[str], target: Target) -> Iterator[Edge]:
-    for requirement in map(Requirement, texts):
+    for requirement in map(parse_requirement, texts):
+        if requirement is None:
+            raise target.source.error("a dependency is not a requirement; the file is damaged")
         if target.applies(requirement.marker):
             yield Edge(Fact.within(requirement.name, str(requirement.specifier)), tuple(requirement.extras))
 
@@ -61,8 +71,8 @@ def walk(roots: Iterable[Edge], nodes: Iterable[Node], source: Source, *, whole:
 
 
 def missing_entry(source: Source, parent: Fact, name: str) -> Exception:
-    cause = f"{parent.subject} depends on {name}, which has no entry; the lock is cut off or out of date"
-    return source.error(cause, parent.line)
+    cause = f"{printable(parent.subject)} depends on {printable(name)}, which has no entry"
+    return source.error(f"{cause}; the lock is cut off or out of date", parent.line)
 
 
 def merged(facts: Iterable[Fact]) -> list[Fact]:

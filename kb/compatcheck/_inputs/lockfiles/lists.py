@@ -3,90 +3,136 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
+from functools import partial
 
-from compatcheck._inputs.conda import conda_facts, spec_facts, split_archive
-from compatcheck._inputs.lockfiles.requirements import Requirements, logical_lines
-from compatcheck._inputs.lockfiles.source import Source
+from compatcheck._inputs.conda import InvalidSpecError, conda_facts, spec_facts, split_archive
+from compatcheck._inputs.lockfiles.requirement_lines import is_heading, logical_lines
+from compatcheck._inputs.lockfiles.requirements import RequirementsFiles
+from compatcheck._inputs.lockfiles.source import Shape, Source, quoted
 from compatcheck._inputs.lockfiles.target import Listing, Target
+from compatcheck._inputs.package_rows import CONDA_HEADER, PIP_HEADER, parse_row
 from compatcheck._model.facts import Fact
 
-Lines = list[tuple[int | None, str]]
-
-_ROW = re.compile(r"(\w[\w.-]*)\s+(\d[\w.+!-]*)(?:\s+(\S+).*)?")
-_TABLE_HEAD = re.compile(r"package\s+version\b.*|name\s+version\b.*|[-\s\u2500]+", re.IGNORECASE)
-_CONDA_SPEC = re.compile(r"[\w:./-]+=\w[^=]*(=\S+)?")
+_RULE = re.compile(r"[-\s\u2500]+")
+_EXPORT_HEADER = re.compile(r"#\s*(platform: \w+-\w+|\$ conda create )")
+_CONDA_SPEC = re.compile(r"[\w.-]+=\w[^=]*")
+_CONDA_ONLY_SPEC = re.compile(r"[\w.-]+=[\w.+!*-]+=[\w.+*]+|[\w./-]+::\w.*")
+_PIN = re.compile(r"[\w.\[\],-]+\s*[<>=~!]=\s*\d")
 _MOST_LISTED = 10
 
 
-def read(source: Source, target: Target) -> Listing:
+class _JsonRow(Shape):
+    name: str
+    version: str
+    build_string: str = "pypi"
+    channel: str = ""
+
+
+class _JsonRows(Shape):
+    rows: tuple[_JsonRow, ...]
+
+
+def _content(source: Source) -> list[tuple[int | None, str]]:
     lines = list(logical_lines(enumerate(source.lines, 1)))
     source.within_limit(lines)
-
-    def most(pattern: re.Pattern[str]) -> bool:
-        return 2 * sum(bool(pattern.fullmatch(text)) for _, text in lines) > len(lines) - 3 * (len(lines) > 2)
-
-    if any(text.upper() == "@EXPLICIT" for _, text in lines):
-        return _conda_list(source, target, lines, "explicit conda list")
-    if any(_ROW.fullmatch(text) for _, text in lines) and most(_ROW):
-        return _table(source, target, lines)
-    if any(_CONDA_SPEC.fullmatch(text) for _, text in lines) and most(_CONDA_SPEC) and "==" not in source.text:
-        return _conda_list(source, target, lines, "conda list")
-    wanted = Requirements(target)
-    wanted.read(source, lines)
-    return Listing("requirements file", wanted.facts(), notes=wanted.notes)
+    return lines
 
 
-def with_python(facts: list[Fact], target: Target) -> list[Fact]:
-    """Conda lists Python among the packages. It goes to the target, and the rest are returned."""
+def reader_by_marks(source: Source) -> Callable[[Source, Target], Listing] | None:
+    """The reader that a header, a build string or a pin calls for. None for a file that has no such mark."""
+    lines = [text for _, text in _content(source)]
+    whole_lines = [line.strip() for line in source.lines]
+    has_pins = any(map(_PIN.match, lines))
+    if any(text.upper() == "@EXPLICIT" for text in lines):
+        return partial(_read_conda_list, kind="explicit conda list")
+    if any(map(parse_row, lines)):
+        if any(map(CONDA_HEADER.match, whole_lines)):
+            return partial(_read_table, conda=True)
+        if any(map(PIP_HEADER.match, lines)):
+            return partial(_read_table, conda=False)
+    if any(map(_EXPORT_HEADER.match, whole_lines)) and any(map(_CONDA_SPEC.match, lines)):
+        return _read_conda_list
+    if has_pins:
+        return _read_requirements
+    if any(map(_CONDA_ONLY_SPEC.fullmatch, lines)):
+        return _read_conda_list
+    rows = [parse_row(text) for text in lines if not _RULE.fullmatch(text)]
+    if rows and all(rows[1:]) and rows[-1]:
+        return partial(_read_table, conda=any(row.has_build_string for row in rows if row))
+    return None
+
+
+def reader_by_name(source: Source) -> Callable[[Source, Target], Listing]:
+    """`numpy=2.0.2` is right for conda and a slip in pip's format, and only the name says which was meant."""
+    if "conda" in source.path.name.lower() and any(_CONDA_SPEC.fullmatch(text) for _, text in _content(source)):
+        return _read_conda_list
+    return _read_requirements
+
+
+def without_python(facts: list[Fact], target: Target) -> list[Fact]:
+    """The facts other than Python's, which conda lists among the packages. That one goes to the target."""
     for fact in facts:
         if fact.subject == "python":
             target.allow_python(fact)
     return [fact for fact in facts if fact.subject != "python"]
 
 
-def _conda_list(source: Source, target: Target, lines: Lines, kind: str) -> Listing:
+def _read_requirements(source: Source, target: Target) -> Listing:
+    files = RequirementsFiles(target)
+    files.read(source, _content(source))
+    return files.listing("requirements file")
+
+
+def _read_conda_list(source: Source, target: Target, kind: str = "conda list") -> Listing:
     facts, notes = [], []
-    for position, (number, text) in enumerate(lines):
+    for position, (number, text) in enumerate(_content(source)):
         try:
-            if "/" in text and "::" not in text:
-                found = conda_facts(*split_archive(text), target.aliases)
-            else:
-                found = [] if text.startswith("@") else spec_facts(text, target.aliases)
-        except ValueError:
-            if position:
-                raise source.error(f"{text[:80]!r} is not a conda package", number) from None
+            facts += [source.place(fact, number) for fact in _conda_line(text, target)]
+        except InvalidSpecError:
+            if position or not is_heading(text):
+                raise source.error(f"{quoted(text)} is not a conda package", number) from None
             notes.append(f"Skipped the heading at {source.path}:{number}.")
-            continue
-        facts += [source.place(fact, number) for fact in found]
-    return Listing(kind, with_python(facts, target), tool="conda", notes=notes)
+    return Listing(kind, without_python(facts, target), tool="conda", notes=notes, installable=True)
 
 
-def _table(source: Source, target: Target, lines: Lines) -> Listing:
-    """`conda list` has a build in its third column, where `pip list` may have the folder of an editable install."""
-    rows = [(number, _ROW.fullmatch(text)) for number, text in lines if not _TABLE_HEAD.fullmatch(text)]
-    conda = 2 * sum(bool(row and row[3] and not re.search(r"[/\\]", row[3])) for _, row in rows) > len(rows)
-    facts = [
-        source.place(fact, number)
-        for number, row in rows
-        if row
-        for fact in (
-            conda_facts(row[1], row[2], row[3] or "", target.aliases) if conda else [Fact.exact(row[1], row[2])]
-        )
-    ]
-    odd = [str(number) for number, row in rows if not row]
-    listed = ", ".join(odd[:_MOST_LISTED]) + ", ..." * (len(odd) > _MOST_LISTED)
-    notes = [f"Skipped what is no package and version in {source.path}: line {listed}."] if odd else []
-    kind = "conda list" if conda else "pip list"
-    return Listing(kind, with_python(facts, target), tool="conda" if conda else "pip", notes=notes)
+def _conda_line(text: str, target: Target) -> list[Fact]:
+    if text.startswith("@"):
+        return []
+    if "/" in text and "::" not in text:
+        return conda_facts(*split_archive(text), target.aliases, channel=text)
+    return spec_facts(text, target.aliases)
+
+
+def _read_table(source: Source, target: Target, *, conda: bool) -> Listing:
+    facts, skipped = [], []
+    for number, text in _content(source):
+        if row := parse_row(text):
+            facts += [source.place(fact, number) for fact in (row.as_conda(target.aliases) if conda else row.as_pip())]
+        elif _PIN.match(text):
+            raise source.error(f"{quoted(text)} is a requirement in a table of packages; keep one of the two", number)
+        elif not (_RULE.fullmatch(text) or PIP_HEADER.match(text) or CONDA_HEADER.match(text)):
+            skipped.append(str(number))
+    if len(skipped) > _MOST_LISTED:
+        skipped[_MOST_LISTED:] = ["..."]
+    notes = [f"Skipped what is no package and version in {source.path}: line {', '.join(skipped)}."] if skipped else []
+    return _installed(facts, target, notes, conda=conda)
 
 
 def read_json(source: Source, target: Target) -> Listing:
     """`pip list --format json` and `conda list --json`."""
     source.within_limit(source.json)
-    conda = "build_string" in source.json[0]
+    rows = source.shaped(_JsonRows, {"rows": source.json}).rows
     facts = [
         source.place(fact, None)
-        for row in source.json
-        for fact in conda_facts(row["name"], row["version"], row.get("build_string", "pypi"), target.aliases)
+        for row in rows
+        for fact in conda_facts(row.name, row.version, row.build_string, target.aliases, channel=row.channel)
     ]
-    return Listing("conda list" if conda else "pip list", with_python(facts, target), tool="conda" if conda else "pip")
+    return _installed(facts, target, [], conda=any(row.build_string != "pypi" for row in rows))
+
+
+def _installed(facts: list[Fact], target: Target, notes: list[str], *, conda: bool) -> Listing:
+    facts = without_python(facts, target)
+    if conda:
+        return Listing("conda list", facts, tool="conda", notes=notes, installable=True)
+    return Listing("pip list", facts, notes=notes, installable=True)

@@ -1,30 +1,120 @@
-"""Pipfile.lock: a table of pins for each category."""
+"""Pipfile.lock, a table of pins for each category, and the Pipfile beside it."""
 
 from __future__ import annotations
 
-from compatcheck._inputs.lockfiles.source import Source
-from compatcheck._inputs.lockfiles.target import Listing, Target
+import re
+from collections.abc import Iterator, Mapping
+
+from compatcheck._inputs.lockfiles.source import Shape, Source, without_user
+from compatcheck._inputs.lockfiles.target import Declared, Listing, Target
 from compatcheck._model.clause import normalize
 from compatcheck._model.facts import Fact
+from compatcheck._model.project import Dependency, PackageIndex, Table
+
+_NO_CATEGORIES = ("source", "requires", "scripts", "pipenv", "pipfile")
+_TABLES = {"packages": Table(), "dev-packages": Table("group", "develop")}
+
+
+class _Package(Shape):
+    version: str = ""
+    extras: tuple[str, ...] = ()
+    markers: str | None = None
+    index: str | None = None
+    file: str = ""
+
+
+class _Index(Shape):
+    url: str
+    name: str = ""
+
+
+class _Requires(Shape):
+    python_version: str = ""
+    python_full_version: str = ""
+
+
+class _Meta(Shape):
+    pipfile_spec: int = 6
+    requires: _Requires = _Requires()
+    sources: tuple[_Index, ...] = ()
+
+
+class _Locked(Shape):
+    categories: Mapping[str, Mapping[str, _Package]]
+
+
+class _Asked(Shape):
+    categories: Mapping[str, Mapping[str, str | _Package]]
 
 
 def read(source: Source, target: Target) -> Listing:
-    categories = dict(source.json)
-    if "_meta" not in categories:
+    tables = dict(source.json)
+    if "_meta" not in tables:
         raise source.error("is JSON, but neither a Pipfile.lock nor the output of `pip list --format json`")
-    meta = categories.pop("_meta")
-    source.require_version("Pipfile.lock", meta.get("pipfile-spec", 6), [6])
-    requires = meta.get("requires", {})
-    if python := requires.get("python_full_version") or requires.get("python_version"):
+    meta = source.shaped(_Meta, tables.pop("_meta"))
+    source.require_version("Pipfile.lock", meta.pipfile_spec, [6])
+    categories = source.shaped(_Locked, {"categories": tables}).categories
+    if python := meta.requires.python_full_version or meta.requires.python_version:
         target.allow_python(Fact.series("python", python))
     target.offer("group", [name for name, packages in categories.items() if packages])
-    lines = source.lines_of(r'\s*"([^"]+)": \{')
-    facts = []
+
+    lines = _version_lines(source)
+    facts, chosen = [], {}
     for category in sorted(categories, key=lambda name: name == "default"):
         source.within_limit(categories[category])
-        facts += [
-            source.place(Fact.within(name, package.get("version", "").strip("*")), lines.get(name))
-            for name, package in categories[category].items()
-            if normalize(category) in {"default", *target.groups} and target.applies(package.get("markers"))
-        ]
-    return Listing("Pipfile.lock", facts, complete=True, tool="pipenv")
+        if category != "default" and normalize(category) not in target.groups:
+            continue
+        for name, package in categories[category].items():
+            if target.applies(package.markers):
+                facts.append(source.place(Fact.within(name, package.version.strip("*")), lines.get((category, name))))
+                chosen[normalize(name)] = package
+    # Pipenv searches its first source, and the others only for the packages that name them.
+    indexes = {
+        index.name: PackageIndex(without_user(index.url), index.name, "explicit" if position else "default")
+        for position, index in enumerate(meta.sources)
+    }
+    others = {name: index for name, index in indexes.items() if index.role != "default"}
+    return Listing(
+        "Pipfile.lock",
+        facts,
+        complete=True,
+        tool="pipenv",
+        declared=Declared(list(_dependencies(source, indexes)), list(indexes.values())),
+        served_by={name: others[package.index] for name, package in chosen.items() if package.index in others},
+        direct={name for name, package in chosen.items() if package.file},
+    )
+
+
+def _version_lines(source: Source) -> dict[tuple[str, str], int]:
+    """By category and package, the line of the version, or else of the name."""
+    found: dict[tuple[str, str], int] = {}
+    category = name = ""
+    for number, line in enumerate(source.lines, 1):
+        if opened := re.match(r'\s*"([^"]+)": \{', line):
+            if opened[1] in source.json:
+                category = opened[1]
+            else:
+                name = opened[1]
+                found[category, name] = number
+        elif line.lstrip().startswith('"version":'):
+            found[category, name] = number
+    return found
+
+
+def _dependencies(lock: Source, indexes: Mapping[str, PackageIndex]) -> Iterator[Dependency]:
+    pipfile = lock.beside("Pipfile")
+    if pipfile is None:
+        return
+    tables = {name: table for name, table in pipfile.toml.items() if name not in _NO_CATEGORIES}
+    for category, packages in pipfile.shaped(_Asked, {"categories": tables}).categories.items():
+        for name, value in packages.items():
+            package = _Package(version=value) if isinstance(value, str) else value
+            extras = f"[{','.join(package.extras)}]" if package.extras else ""
+            yield Dependency(
+                normalize(name),
+                f"{name}{extras}{'' if package.version == '*' else package.version}",
+                _TABLES.get(category, Table("group", category)),
+                indexes.get(package.index or ""),
+                str(pipfile.path),
+                pipfile.toml_line(f"{category}.{name}"),
+            )

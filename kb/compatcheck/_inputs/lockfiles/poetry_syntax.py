@@ -3,16 +3,29 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Collection
 
 from packaging.version import Version
 
 from compatcheck._inputs.lockfiles.graph import Edge
+from compatcheck._inputs.lockfiles.source import Shape
 from compatcheck._inputs.lockfiles.target import Target
 from compatcheck._model.facts import Fact, any_of
 
 _COMPARISON = re.compile(r"(\^|~=|~|[<>!=]=|[<>=])?\s*v?([\d*][\w.*+!-]*)")
+
+
+class Form(Shape):
+    version: str = "*"
+    extras: tuple[str, ...] = ()
+    optional: bool = False
+    markers: str = ""
+    platform: str = ""
+    python: str = ""
+    source: str = ""
+
+
+PoetryDependency = str | Form | list[str | Form]
 
 
 def constraint(name: str, text: str) -> Fact:
@@ -35,15 +48,19 @@ def _specifiers(comparison: tuple[str, str]) -> str:
     return f">={version},<{'.'.join(map(str, [*release[:moved], release[moved] + 1]))}"
 
 
-def dependency_edges(name: str, value: Any, target: Target, extra: str = "") -> Iterator[tuple[Edge, bool]]:
-    """Each form of a dependency that applies, and whether it is optional. A value can be a list of forms."""
-    for form in value if isinstance(value, list) else [value]:
-        table = {"version": form} if isinstance(form, str) else form
-        platform = f"sys_platform == '{table['platform']}'" if "platform" in table else None
-        if (
-            target.applies(table.get("markers"), [extra])
-            and target.applies(platform)
-            and ("python" not in table or target.runs_on(constraint("python", table["python"])))
-        ):
-            edge = Edge(constraint(name, table.get("version", "*")), tuple(table.get("extras", ())))
-            yield edge, bool(table.get("optional"))
+def forms(value: PoetryDependency) -> list[Form]:
+    """A dependency is a version, a table, or a list of either."""
+    listed = value if isinstance(value, list) else [value]
+    return [Form(version=form) if isinstance(form, str) else form for form in listed]
+
+
+def applies(form: Form, target: Target, extras: Collection[str]) -> bool:
+    return (
+        target.applies(form.markers, extras)
+        and target.applies(form.platform and f"sys_platform == '{form.platform}'")
+        and (not form.python or target.runs_on(constraint("python", form.python)))
+    )
+
+
+def edge_for(name: str, form: Form) -> Edge:
+    return Edge(constraint(name, form.version), form.extras)

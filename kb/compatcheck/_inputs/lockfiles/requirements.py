@@ -1,146 +1,123 @@
-"""pip's requirements format: includes, constraints, options, hashes, URLs and ranges."""
+"""pip's requirements files, with those that they include."""
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+import os
+from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import unquote
+from typing import Literal
 
-from packaging.requirements import InvalidRequirement, Requirement
-
-from compatcheck._inputs.lockfiles.source import Source
-from compatcheck._inputs.lockfiles.target import Target
-from compatcheck._model.clause import normalize
-from compatcheck._model.errors import InputError
-from compatcheck._model.facts import Fact
+from compatcheck._inputs.lockfiles.requirement_lines import (
+    Asked,
+    Lines,
+    expanded,
+    is_heading,
+    logical_lines,
+    parse_line,
+    split_options,
+)
+from compatcheck._inputs.lockfiles.source import Source, printable, quoted, without_user
+from compatcheck._inputs.lockfiles.target import Declared, Listing, Target
+from compatcheck._inputs.lockfiles.wanted import Wanted
+from compatcheck._model.project import Dependency, PackageIndex, Table
 
 _MAX_INCLUDE_DEPTH = 50
-_OPTION = re.compile(r"(-[a-z]|--[a-z-]+)[= \t]*(.*)")
-_LOCATION = re.compile(r"[a-z+]+://|git\+|file:|[.~/\\]|[A-Za-z]:[/\\]|[\w.-]+[/\\]\S*$|\S+\.(whl|tar\.gz|zip)\b")
-_MARKER_START = re.compile(r";\s*(?=[(\"']|\w+\s*(?:[<>=!~]=|[<>]|in |not ))")
-_ARCHIVE = re.compile(r"([\w.-]+?)-(\d[\w.+!]*?)(?:-[^/]+\.whl|\.tar\.gz|\.zip)")
-_TORCH_INDEX = re.compile(r"/whl/(?:nightly/|test/)?(?:cu(\d+)(\d)|cpu|rocm|xpu)|/whl/torch_stable")
+_ROLES: dict[str, Literal["default", "extra", "links"]] = {
+    "--index-url": "default",
+    "--extra-index-url": "extra",
+    "--find-links": "links",
+}
 
 
-def logical_lines(lines: Iterable[tuple[int | None, str]]) -> Iterator[tuple[int | None, str]]:
-    """Lines without comments, and with continued ones joined."""
-    parts: list[str] = []
-    start = None
-    for number, line in [*lines, (None, "")]:
-        start = start if parts else number
-        text = re.split(r"(?:^|\s)#", line, maxsplit=1)[0].strip()
-        parts.append(text.removesuffix("\\"))
-        if not text.endswith("\\"):
-            if joined := " ".join(parts).strip():
-                yield start, joined
-            parts = []
+@dataclass(frozen=True)
+class _File:
+    """A file that is being read. `path` is where it really is, and `parents` are the files that led to it."""
+
+    source: Source
+    path: Path
+    parents: tuple[Path, ...] = ()
+    constraints: bool = False
 
 
-class Requirements:
-    """What a set of requirement lines asks for. Several lines on one package must all hold."""
+class RequirementsFiles:
+    """Gathers what requirements files say."""
 
     def __init__(self, target: Target) -> None:
-        self.notes: list[str] = []
         self._target = target
-        self._facts: dict[str, Fact] = {}
+        self._wanted = Wanted(target)
         self._read: set[tuple[Path, bool]] = set()
-        self._build: Fact | None = None
+        self._notes: list[str] = []
+        self._dependencies: list[Dependency] = []
+        self._indexes: list[PackageIndex] = []
+        self._direct: set[str] = set()
+        self._hidden: set[str] = set()
 
-    def facts(self) -> list[Fact]:
-        if not any(fact.present for fact in self._facts.values()):
-            return []
-        torch = self._facts.get("torch")
-        from_index = self._build and torch and not (torch.version and torch.version.local)
-        return [*self._facts.values(), *([self._build] if self._build and from_index else [])]
+    def read(self, source: Source, lines: Lines) -> None:
+        self._read_lines(_File(source, source.path), lines)
 
-    def require(self, fact: Fact) -> None:
-        earlier = self._facts.get(fact.subject, fact)
-        both = earlier.versions & fact.versions
-        # A pin with no local version accepts any build of that release.
-        builds = [f for f in (earlier, fact) if f.version and f.version.local]
-        if builds and len({f.version and f.version.public for f in (earlier, fact)}) == 1:
-            both = builds[0].versions
-        if both.is_empty:
-            other = f"{earlier.text} ({earlier.file}:{earlier.line})" if earlier is not fact else "itself"
-            raise InputError(f"{fact.file}:{fact.line}: {fact.subject} {fact.text} contradicts {other}")
-        narrowest = next((f for f in (earlier, fact) if f.versions == both), None)
-        joined = narrowest or replace(earlier, text=f"{earlier.text},{fact.text}", versions=both)
-        self._facts[fact.subject] = replace(joined, may_be_absent=earlier.may_be_absent and fact.may_be_absent)
-        self._target.source.within_limit(self._facts)
+    def listing(self, kind: str) -> Listing:
+        facts = self._wanted.facts()
+        hidden = [fact.subject for fact in facts if fact.subject in self._hidden and fact.present and not fact.version]
+        declared = Declared(self._dependencies, self._indexes)
+        return Listing(kind, facts, notes=self._notes, declared=declared, direct=self._direct, hidden=hidden)
 
-    def constrain(self, fact: Fact) -> None:
-        """A constraint narrows a package without asking for it."""
-        self.require(replace(fact, may_be_absent=True))
-
-    def override(self, fact: Fact) -> None:
-        asked = fact.subject in self._facts and self._facts[fact.subject].present
-        self._facts[fact.subject] = replace(fact, may_be_absent=not asked)
-
-    def use_index(self, address: str, *, only: bool) -> None:
-        """PyTorch's indexes are named after their build. Beside another index, either may serve torch."""
-        if found := _TORCH_INDEX.search(address):
-            subject = "build:torch.cuda"
-            stated = Fact.exact(subject, f"{found[1]}.{found[2]}") if found[1] else Fact.absent(subject)
-            self._build = stated if only else Fact.unknown(subject)
-
-    def read(self, source: Source, lines: Iterable[tuple[int | None, str]]) -> None:
-        self._read_lines(source, lines, (source.path.resolve(),), constraints=False)
-
-    def _read_lines(
-        self, source: Source, lines: Iterable[tuple[int | None, str]], chain: tuple[Path, ...], *, constraints: bool
-    ) -> None:
+    def _read_lines(self, file: _File, lines: Lines) -> None:
         for position, (number, text) in enumerate(logical_lines(lines)):
-            option, value = found.groups() if (found := _OPTION.fullmatch(text)) else ("", text)
-            if option in ("-r", "--requirement", "-c", "--constraint"):
-                self._include(source, number, value, chain, constraints or option.lstrip("-").startswith("c"))
-            elif option not in ("", "-e", "--editable"):
-                self.use_index(value, only=option in ("-i", "--index-url"))
+            requirement, options = split_options(text)
+            for option, value in options:
+                self._take_option(file, number, option, value)
+            if not requirement:
+                continue
+            if asked := parse_line(requirement):
+                self._take_requirement(file, number, requirement, asked)
+            elif position == 0 and is_heading(requirement):
+                self._notes.append(f"Skipped the heading at {file.source.path}:{number}.")
             else:
-                try:
-                    fact = self._fact(re.split(r"\s--[a-z]", value, maxsplit=1)[0], f"{source.path}:{number}")
-                except InvalidRequirement:
-                    if position or re.search(r"[<>=]\s*\d", text):
-                        example = "write one such as 'numpy==2.0.2'"
-                        raise source.error(f"{text[:80]!r} is not a requirement; {example}", number) from None
-                    self.notes.append(f"Skipped the heading at {source.path}:{number}.")
-                    continue
-                if fact:
-                    (self.constrain if constraints else self.require)(source.place(fact, number))
+                example = "write one such as 'numpy==2.0.2'"
+                raise file.source.error(f"{quoted(requirement)} is not a requirement; {example}", number)
 
-    def _include(self, source: Source, line: int | None, name: str, chain: tuple[Path, ...], constraints: bool) -> None:
-        if "://" in name:
-            self.notes.append(f"Did not fetch the file that {source.path}:{line} includes, so its pins are unknown.")
+    def _take_option(self, file: _File, line: int | None, option: str, value: str) -> None:
+        if option in ("--requirement", "--constraint"):
+            self._include(file, line, value, constraints=file.constraints or option == "--constraint")
+        elif option in _ROLES and value:
+            self._indexes.append(PackageIndex(without_user(value), role=_ROLES[option]))
+            self._wanted.use_index(value, only=option == "--index-url")
+
+    def _take_requirement(self, file: _File, line: int | None, text: str, asked: Asked) -> None:
+        applies = self._target.applies(asked.marker)
+        if asked.fact is None:
+            if applies:
+                self._notes.append(f"Skipped {file.source.path}:{line}, which does not name its package.")
             return
-        path = source.path.parent / name.strip("\"'").removeprefix("file:").replace("\\", "/")
-        if not path.is_file():
-            raise source.error(f"includes {name}, which is not there", line)
-        if (resolved := path.resolve()) in chain:
-            raise source.error(f"an include cycle: {' -> '.join(p.name for p in (*chain, resolved))}", line)
-        if len(chain) > _MAX_INCLUDE_DEPTH:
-            raise source.error(f"includes nest deeper than the limit of {_MAX_INCLUDE_DEPTH}", line)
-        if (resolved, constraints) not in self._read:
-            self._read.add((resolved, constraints))
-            included = Source.read(path, may_be_empty=True)
-            self._read_lines(included, enumerate(included.lines, 1), (*chain, resolved), constraints=constraints)
+        fact = file.source.place(asked.fact, line)
+        table = Table("constraint" if file.constraints else "main")
+        self._dependencies.append(Dependency(fact.subject, without_user(text), table, None, fact.file, line))
+        if not applies:
+            return
+        if file.constraints:
+            self._wanted.constrain(fact)
+        else:
+            self._wanted.require(fact)
+        if asked.direct:
+            self._direct.add(fact.subject)
+        if asked.hidden:
+            self._hidden.add(fact.subject)
 
-    def _fact(self, text: str, place: str) -> Fact | None:
-        """None for a line that does not apply, or that names no package."""
-        named, at, rest = text.partition("@")
-        if not _LOCATION.match(text) and not at:
-            requirement = Requirement(text)
-            applies = self._target.applies(requirement.marker)
-            return Fact.within(requirement.name, str(requirement.specifier)) if applies else None
-        name = None if _LOCATION.match(text) else Requirement(named).name
-        location, marker, *_ = [*_MARKER_START.split(rest if name else text), ""]
-        if not self._target.applies(marker):
-            return None
-        # Conda leaves `name @ file:///...` in a freeze, with a timestamp where a version would be.
-        archive = _ARCHIVE.fullmatch(re.split(r"[/\\]", re.split(r"[#?]", unquote(location).strip())[0])[-1])
-        egg = re.search(r"[#&]egg=([\w.-]+)", location)
-        if name := name or (archive and archive[1]) or (egg and egg[1]):
-            same = archive and normalize(archive[1]) == normalize(name)
-            return Fact.exact(name, archive[2] if archive and same else "")
-        self.notes.append(f"Skipped {place}, which does not name its package.")
-        return None
+    def _include(self, file: _File, line: int | None, name: str, *, constraints: bool) -> None:
+        source = file.source
+        if "://" in expanded(name):
+            self._notes.append(f"Did not fetch the file that {source.path}:{line} includes, so its pins are unknown.")
+            return
+        name = name.removeprefix("file:").replace("\\", "/")
+        path = file.path.parent / expanded(name)
+        if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises for a name that is too long)
+            raise source.error(f"includes {printable(name) or 'a file'}, which is not there", line)
+        parents = (*file.parents, file.path.resolve())
+        if path.resolve() in parents:
+            raise source.error(f"an include cycle: {printable(name)} is already being read", line)
+        if len(parents) > _MAX_INCLUDE_DEPTH:
+            raise source.error(f"includes nest deeper than the limit of {_MAX_INCLUDE_DEPTH}", line)
+        if (path.resolve(), constraints) not in self._read:
+            self._read.add((path.resolve(), constraints))
+            included = Source.read(path, may_be_empty=True, shown_as=source.path.parent / name)
+            self._read_lines(_File(included, path, parents, constraints), enumerate(included.lines, 1))

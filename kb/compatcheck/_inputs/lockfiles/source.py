@@ -5,11 +5,13 @@ from __future__ import annotations
 import json
 import re
 import tomllib
-from collections.abc import Collection, Sized
+from collections.abc import Collection, Sequence, Sized
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact
@@ -18,16 +20,54 @@ from compatcheck._system.text import read_text_file
 MAX_ENTRIES = 50_000
 _MAX_LINE, _MAX_DEPTH, _MAX_ALIASES = 2**20, 50, 1000
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
+_ENDLESS_NUMBER = re.compile(r"(?<!\d)\d{4000}")
+_USER_PART = re.compile(r"(?<=://)(?!git@)[^/\s]*@")
+_NAME_AND_VERSION = re.compile(r"[\w.,\[\]-]{1,50} ?[<>=!~^ ]{1,3} ?\d{1,4}(\.[\d*]{1,4}){0,3}", re.ASCII)
+_TOML_HEADER = re.compile(r"\s*\[+([\w.\"' -]+)\]+\s*(#.*)?")
+_TOML_KEY = re.compile(r"\s*[\"']?([\w.-]+)[\"']?\s*=(?!=)")
+_TOML_STRING = re.compile(r"\"([^\"]*)\"|'([^']*)'")
+
+
+class Shape(BaseModel):
+    """The keys that are read from one table of a file. Others are left alone, and `a_b` is also spelt `a-b`."""
+
+    model_config = ConfigDict(
+        alias_generator=lambda name: name.replace("_", "-"), validate_by_name=True, defer_build=True, frozen=True
+    )
+
+
+Shaped = TypeVar("Shaped", bound=Shape)
+
+
+def without_user(text: str) -> str:
+    """The text, less the user name and password of each address in it."""
+    return _USER_PART.sub("", text)
+
+
+def quoted(text: str) -> str:
+    """How a message refers to a line. Only a name with a version is repeated: anything else may hold a secret."""
+    return repr(text) if _NAME_AND_VERSION.fullmatch(text) else "this line"
+
+
+def printable(name: str) -> str:
+    """A name from a file, such as a group's or a key's, cut off where it stops looking like one."""
+    plain = re.findall(r"[\w.${}/ -]{0,80}", name)[0]
+    return plain if plain == name else f"{plain}..."
 
 
 @dataclass(frozen=True)
 class Source:
+    """`path` is what messages show."""
+
     path: Path
     text: str
 
     @classmethod
-    def read(cls, path: Path, *, may_be_empty: bool = False) -> Source:
-        source = cls(path, read_text_file(path))
+    def read(cls, path: Path, *, may_be_empty: bool = False, shown_as: Path | None = None) -> Source:
+        try:
+            source = cls(shown_as or path, read_text_file(path))
+        except InputError as error:
+            raise InputError(str(error).replace(str(path), str(shown_as or path))) from None
         text = source.text
         if not text.strip() and not may_be_empty:
             raise source.error("the file is empty")
@@ -37,6 +77,8 @@ class Source:
             raise source.error("this is a Git LFS pointer, not the file itself; run `git lfs pull`", 1)
         if conflict := _CONFLICT.search(text):
             raise source.error("an unresolved merge conflict", text.count("\n", 0, conflict.start()) + 1)
+        if digits := _ENDLESS_NUMBER.search(text):
+            raise source.error("a number of thousands of digits", text.count("\n", 0, digits.start()) + 1)
         for number, line in enumerate(source.lines, 1):
             if len(line) > _MAX_LINE:
                 raise source.error(f"longer than the limit of {_MAX_LINE // 2**20} MB for a line", number)
@@ -54,9 +96,9 @@ class Source:
 
     def require_version(self, kind: str, version: object, known: Collection[int]) -> None:
         if str(version).partition(".")[0] not in map(str, known):
-            line = next(iter(self.lines_of(r"\W*((?:lock.|pipfile-)?(?:version|spec))\W*[=:]").values()), None)
+            line = next(iter(self.lines_of(r"\W*((?:lock.|pipfile-)?(?:version|spec))\W{0,9}[=:]").values()), None)
             supported = ", ".join(map(str, known))
-            message = f"{kind} version {str(version)[:20]} is not supported (supported: {supported})"
+            message = f"{kind} version {printable(str(version)[:20])} is not supported (supported: {supported})"
             raise self.error(f"{message}; upgrade compatcheck, or lock again", line)
 
     @cached_property
@@ -71,12 +113,50 @@ class Source:
                 found.setdefault(match[1], number)
         return found
 
-    def packages(self, key: str) -> list[tuple[dict[str, Any], int | None]]:
-        """Each `[[key]]` table of a TOML file, with the line of its name."""
-        tables = self.toml.get(key, [])
+    def shaped(self, shape: type[Shaped], table: object) -> Shaped:
+        """The table as this shape, or an error that names the first key that does not fit."""
+        try:
+            return shape.model_validate(table)
+        except ValidationError as error:
+            fault = error.errors(include_input=False)[0]
+        key = printable(".".join(map(str, fault["loc"])))
+        cause = f"the key {key} is missing" if fault["type"] == "missing" else f"{key or 'it'} has the wrong shape"
+        raise self.error(f"{cause}; the file is damaged or cut off")
+
+    def version_lines(self, key: str, tables: Sized) -> Sequence[int | None]:
+        """For each `[[key]]` table of a TOML file, the line of its version, or else its first line."""
         self.within_limit(tables)
-        starts = [number + 1 for number, line in enumerate(self.lines, 1) if line.strip() == f"[[{key}]]"]
-        return list(zip(tables, starts if len(starts) == len(tables) else [None] * len(tables), strict=True))
+        found: list[int] = []
+        inside = False
+        for number, line in enumerate(map(str.strip, self.lines), 1):
+            if line.startswith("["):
+                inside = line == f"[[{key}]]"
+                if inside:
+                    found.append(number + 1)
+            elif inside and re.match(r"version\s*=", line):
+                found[-1] = number
+        return found if len(found) == len(tables) else [None] * len(tables)
+
+    def toml_line(self, key: str, string: str = "") -> int | None:
+        """The line of a dotted key, or of one of the strings under it."""
+        lines = self._toml_lines
+        return lines.get((key, string)) or lines.get(("", string)) or lines.get((key, ""))
+
+    @cached_property
+    def _toml_lines(self) -> dict[tuple[str, str], int]:
+        found: dict[tuple[str, str], int] = {}
+        table = key = ""
+        for number, line in enumerate(self.lines, 1):
+            if header := _TOML_HEADER.fullmatch(line):
+                table = key = re.sub(r"[\"' ]", "", header[1])
+            elif assigned := _TOML_KEY.match(line):
+                key = f"{table}.{assigned[1]}"
+            if key and not line.lstrip().startswith("#"):
+                found.setdefault((key, ""), number)
+                for string in filter(None, map("".join, _TOML_STRING.findall(line))):
+                    found.setdefault((key, string), number)
+                    found.setdefault(("", string), number)
+        return found
 
     def beside(self, name: str) -> Source | None:
         path = self.path.parent / name
@@ -88,7 +168,9 @@ class Source:
             return tomllib.loads(self.text)
         except tomllib.TOMLDecodeError as error:
             line = re.search(r"at line (\d+)", str(error))
-            raise self.error(f"invalid or cut-off TOML: {error}", int(line[1]) if line else len(self.lines)) from None
+            raise self.error(
+                f"invalid or cut-off TOML: {_cause(str(error))}", int(line[1]) if line else len(self.lines)
+            ) from None
         except RecursionError:
             raise self.error("nested too deeply") from None
 
@@ -119,6 +201,11 @@ class Source:
             return yaml.load(self.text, yaml.CBaseLoader)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else None
-            raise self.error(f"invalid or cut-off YAML: {error.problem}", line) from None
+            raise self.error(f"invalid or cut-off YAML: {_cause(error.problem or '')}", line) from None
         except yaml.YAMLError as error:
             raise self.error(f"invalid YAML: {str(error).splitlines()[0]}") from None
+
+
+def _cause(complaint: str) -> str:
+    """A parser's complaint, up to where it begins to quote the file."""
+    return re.split(r"[(\"']", complaint)[0].strip()

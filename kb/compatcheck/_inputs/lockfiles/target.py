@@ -3,21 +3,27 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.version import Version
 
-from compatcheck._inputs.lockfiles.source import Source
-from compatcheck._model.aliases import Aliases
+from compatcheck._inputs.lockfiles.source import Source, printable
+from compatcheck._knowledge.index.read import Index
+from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._model.clause import normalize
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact, Facts
-from compatcheck._model.project import Tool
+from compatcheck._model.project import Dependency, PackageIndex, Tool
 
-# Tried in this order where a file allows several.
-_USUAL_PYTHONS = ("3.12", "3.11", "3.13", "3.10", "3.14", "3.9", "3.8", "3.7", "3.6", "3.15")
+_USUAL_PYTHON = "3.12"
+# Where a file allows several, the nearest to the usual one is tried first, and the newest, which few use yet, last.
+_PYTHONS_TO_TRY = sorted(
+    PYTHONS, key=lambda v: (v == PYTHONS[-1], abs(PYTHONS.index(v) - PYTHONS.index(_USUAL_PYTHON)))
+)
+_MOST_LISTED = 12
+_ALWAYS_READ = frozenset({"default", "main"})
 _EXTRA = re.compile(r"""\bextra\s*(==|!=)\s*("[^"]*"|'[^']*')""")
 
 
@@ -44,13 +50,14 @@ _PLATFORMS = (
 
 @dataclass(frozen=True)
 class Selection:
-    """What the user asked for."""
+    """What the user asked for. With `default_groups`, the groups that the project's tool installs unasked count too."""
 
     python: str | None = None
     platform: str | None = None
     extras: Sequence[str] = ()
     groups: Sequence[str] = ()
     environment: str | None = None
+    default_groups: bool = True
 
     def suiting(self, installed: Facts) -> Selection:
         """With the Python and platform of an installed environment, where the user named none."""
@@ -61,14 +68,32 @@ class Selection:
 
 
 @dataclass(frozen=True)
+class Declared:
+    """What a project's own file asks for, in every table, and where it lets an installer look."""
+
+    dependencies: Sequence[Dependency] = ()
+    indexes: Sequence[PackageIndex] = ()
+
+
+@dataclass(frozen=True)
 class Listing:
-    """What a reader found. In a `complete` listing, a package that is not named is absent."""
+    """What a reader found. In a `complete` listing, a package that is not named is absent.
+
+    `direct` names the packages that come from an address, a folder or a repository. An `installable` listing shows
+    what is installed, or was solved for one Python and platform. The other fields are those of `Project`.
+    """
 
     kind: str
     facts: Sequence[Fact]
     complete: bool = False
     tool: Tool = "pip"
     notes: Sequence[str] = ()
+    declared: Declared = Declared()
+    served_by: Mapping[str, PackageIndex] = field(default_factory=dict)
+    environment: str | None = None
+    direct: Collection[str] = ()
+    hidden: Collection[str] = ()
+    installable: bool = False
 
 
 def _platform(name: str) -> _Platform:
@@ -87,11 +112,16 @@ def _python(text: str) -> Fact | None:
     return Fact.exact("python", text) if text.count(".") == 2 else Fact.series("python", text)
 
 
+def _listed(names: Collection[str]) -> str:
+    shown = [printable(name) for name in names]
+    return ", ".join(shown if len(shown) <= _MOST_LISTED else [*shown[:_MOST_LISTED], "..."])
+
+
 class Target:
     """The selection as one file is read. It notes which choices mattered, to report those that were assumed."""
 
-    def __init__(self, selection: Selection, source: Source, aliases: Aliases) -> None:
-        self.source, self.aliases, self._selection = source, aliases, selection
+    def __init__(self, selection: Selection, source: Source, index: Index) -> None:
+        self.source, self.index, self.aliases, self._selection = source, index, index.aliases, selection
         self.extras = frozenset(map(normalize, selection.extras))
         self.groups = frozenset(map(normalize, selection.groups))
         self._platform = _platform(selection.platform or "linux")
@@ -103,7 +133,8 @@ class Target:
         self._answers: dict[tuple[object, ...], bool] = {}
         if not self._python and (pinned := source.beside(".python-version")):
             self._python = _python(pinned.text.strip())
-            self._notes += [f"Took Python {self._python.text} from {pinned.path}."] if self._python else []
+            if self._python:
+                self._notes.append(f"Took Python {self._python.text} from {pinned.path}.")
 
     def __str__(self) -> str:
         return f"Python {self.python.major}.{self.python.minor} on {self._platform.os}-{self._platform.arch}"
@@ -111,7 +142,7 @@ class Target:
     def allow_python(self, allowed: Fact) -> None:
         """Take in what the file says of Python. Call it before any marker is evaluated."""
         if self._python and self._python.versions.is_disjoint(allowed.versions):
-            raise self.source.error(f"is for Python {allowed.text}, not {self._python.text}; see --python-version")
+            raise self.source.error(f"is for Python {allowed.text[:80]}, not {self._python.text}; see --python-version")
         if not self._python or allowed.versions.is_subset(self._python.versions):
             self._python = allowed
 
@@ -120,7 +151,7 @@ class Target:
         """The Python that markers are evaluated for: the newest patch of a usual release that is allowed."""
         if self._python and self._python.version:
             return self._python.version
-        candidates = (Version(f"{minor}.{patch}") for minor in _USUAL_PYTHONS for patch in (99, *range(30, -1, -1)))
+        candidates = (Version(f"{minor}.{patch}") for minor in _PYTHONS_TO_TRY for patch in (99, *range(30, -1, -1)))
         return next((v for v in candidates if not self._python or v in self._python.versions), Version("2.7.18"))
 
     def applies(self, marker: Marker | str | None, extras: Collection[str] = (), groups: Collection[str] = ()) -> bool:
@@ -136,7 +167,7 @@ class Target:
             try:
                 self._answers[key] = Marker(text).evaluate(values, "lock_file")  # type: ignore[arg-type]
             except (InvalidMarker, UndefinedComparison, UndefinedEnvironmentName, RecursionError):
-                raise self.source.error(f"cannot evaluate the marker {marker[:100]!r}") from None
+                raise self.source.error("holds a marker that cannot be evaluated") from None
         return self._answers[key]
 
     def runs_on(self, python: Fact) -> bool:
@@ -165,20 +196,33 @@ class Target:
         if not self._selection.platform:
             self._platform = next((known for known in _PLATFORMS if known.subdir in offered), self._platform)
         if self._platform.subdir not in offered:
-            raise self.source.error(f"has no {self._platform.subdir}; give --platform one of {', '.join(offered)}")
+            raise self.source.error(f"has no {self._platform.subdir}; give --platform one of {_listed(offered)}")
         return self._platform.subdir
 
-    def offer(self, option: str, offered: Collection[str]) -> None:
+    def offer(self, option: str, offered: Iterable[str]) -> None:
         """Take in the file's extras, groups or environments: refuse a choice not among them, and note those left."""
         self._mattered.add(option)
         chosen = {"extra": self.extras, "group": self.groups, "environment": {self.environment}}[option]
-        offered = sorted({normalize(name) for name in offered})
-        for name in sorted(chosen - set(offered)):
-            hint = f"give --{option} one of {', '.join(offered)}" if offered else "it has none"
-            raise self.source.error(f"has no {option} {name!r}; {hint}")
-        if left := [name for name in offered if name not in {*chosen, "default", "main"}]:
-            taken = f"Read the {option} {', '.join(sorted(chosen))}" if chosen else f"Read no {option}"
-            self._notes.append(f"{taken}; --{option} selects {', '.join(left[:12])}{', ...' * (len(left) > 12)}.")
+        names = sorted({normalize(name) for name in offered})
+        if unknown := chosen - set(names):
+            hint = f"give --{option} one of {_listed(names)}" if names else "it has none"
+            raise self.source.error(f"has no {option} {min(unknown)!r}; {hint}")
+        if left := [name for name in names if name not in chosen and name not in _ALWAYS_READ]:
+            taken = f"Read the {option} {_listed(sorted(chosen))}" if chosen else f"Read no {option}"
+            self._notes.append(f"{taken}; --{option} selects {_listed(left)}.")
+
+    def offer_groups(self, offered: Iterable[str], defaults: Iterable[str]) -> None:
+        """Offer the groups, and select those of them that the tool installs by default."""
+        names = set(map(normalize, offered))
+        unasked = (names & set(map(normalize, defaults))) - self.groups - _ALWAYS_READ
+        if unasked and self._selection.default_groups:
+            self.groups |= unasked
+            self._notes.append(f"Read the default group {_listed(sorted(unasked))}; --no-default-groups leaves it out.")
+        self.offer("group", names)
+
+    @property
+    def wants_default_groups(self) -> bool:
+        return self._selection.default_groups
 
     @property
     def environment(self) -> str:
@@ -186,8 +230,8 @@ class Target:
 
     def refuse_unused(self, kind: str) -> None:
         asked = {"extra": self.extras, "group": self.groups, "environment": self._selection.environment}
-        for option in (option for option, value in asked.items() if value and option not in self._mattered):
-            raise self.source.error(f"--{option} does not apply to this {kind}")
+        if unused := [option for option, value in asked.items() if value and option not in self._mattered]:
+            raise self.source.error(f"--{unused[0]} does not apply to this {kind}")
 
     @property
     def _platform_mattered(self) -> bool:

@@ -1,5 +1,6 @@
 """The documents that belong with the code that reads them. A user's folder or an update cannot add to these."""
 
+from compatcheck._knowledge.shapes.conda import CondaFile
 from compatcheck._knowledge.shapes.history import LibrariesFile
 from compatcheck._knowledge.shapes.imports import ImportsFile
 from compatcheck._knowledge.shapes.lab import LabFile, Survey
@@ -12,6 +13,7 @@ from compatcheck._knowledge.shapes.weights import WeightsFile
 OWN_SHAPES: dict[str, type] = {
     "api-libraries": LibrariesFile,
     "builds": BuildsFile,
+    "conda": CondaFile,
     "discover": Survey,
     "gpus": GpusFile,
     "imports": ImportsFile,
