@@ -10,6 +10,18 @@ inputs:
   python-version:
     description: The Python to select the lockfile's packages for.
     default: ""
+  platform:
+    description: The platform to select them for (linux, macos, windows or linux-aarch64).
+    default: ""
+  group:
+    description: Dependency groups to select as well, separated by spaces, commas or line ends.
+    default: ""
+  extra:
+    description: Extras to select as well, separated by spaces, commas or line ends.
+    default: ""
+  environment:
+    description: The environment of a pixi.lock to select.
+    default: ""
   fail-on:
     description: The verdict on the lockfile at which the step fails (broken, at-risk or undecided).
     default: ""
@@ -41,21 +53,27 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v6
+      uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
       with:
         python-version: "3.12"
         update-environment: false
-    - name: Install compatcheck
+    # The job's own Python stays as it was, so each step here says where this one's shared library is.
+    - id: install
+      name: Install compatcheck
       shell: bash
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        LD_LIBRARY_PATH="$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+        export LD_LIBRARY_PATH
+        echo "libraries=$LD_LIBRARY_PATH" >> "$GITHUB_OUTPUT"
         "$PYTHON" -m venv "$RUNNER_TEMP/compatcheck"
         "$RUNNER_TEMP/compatcheck/bin/pip" install --quiet "$GITHUB_ACTION_PATH"
     - name: Answer the issue
       if: inputs.lockfile == ''
       shell: bash
       env:
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         GITHUB_TOKEN: ${{ inputs.token }}
         DRY_RUN: ${{ inputs.dry-run }}
         LABEL: ${{ inputs.label }}
@@ -73,15 +91,24 @@ runs:
       if: inputs.lockfile != ''
       shell: bash
       env:
+        LD_LIBRARY_PATH: ${{ steps.install.outputs.libraries }}
         LOCKFILE: ${{ inputs.lockfile }}
         PYTHON_VERSION: ${{ inputs.python-version }}
+        PLATFORM: ${{ inputs.platform }}
+        GROUP_NAMES: ${{ inputs.group }}
+        EXTRA_NAMES: ${{ inputs.extra }}
+        ENVIRONMENT: ${{ inputs.environment }}
         FAIL_ON: ${{ inputs.fail-on }}
         SARIF: ${{ inputs.sarif }}
         DATA: ${{ inputs.data }}
       run: |
-        check() {
-          "$RUNNER_TEMP/compatcheck/bin/compatcheck" lock ${PYTHON_VERSION:+--python-version "$PYTHON_VERSION"} \
-            ${FAIL_ON:+--fail-on "$FAIL_ON"} ${DATA:+--data "$DATA"} --format "$1" -- "$LOCKFILE"
-        }
+        set -o noglob
+        options=(
+          ${PYTHON_VERSION:+--python-version "$PYTHON_VERSION"} ${PLATFORM:+--platform "$PLATFORM"}
+          ${ENVIRONMENT:+--environment "$ENVIRONMENT"} ${FAIL_ON:+--fail-on "$FAIL_ON"} ${DATA:+--data "$DATA"}
+        )
+        for name in ${GROUP_NAMES//,/ }; do options+=(--group "$name"); done
+        for name in ${EXTRA_NAMES//,/ }; do options+=(--extra "$name"); done
+        check() { "$RUNNER_TEMP/compatcheck/bin/compatcheck" lock "${options[@]}" --format "$1" -- "$LOCKFILE"; }
         if [ -n "$SARIF" ]; then check sarif > "$SARIF" || [ $? = 1 ]; fi
         check markdown >> "$GITHUB_STEP_SUMMARY"

@@ -17,7 +17,8 @@ def section(command: Any, name: str) -> Iterator[str]:
     yield from (f"## `{name}`", "", " ".join(command.help.split()), "")
     helps = filter(None, (each.get_help_record(typer.Context(command)) for each in command.params))
     rows = ["| `{}` | {} |".format(*(" ".join(text.split()).replace("|", "\\|") for text in pair)) for pair in helps]
-    yield from ("| Argument | Meaning |", "|---|---|", *rows, "") if rows else ()
+    if rows:
+        yield from ("| Argument | Meaning |", "|---|---|", *rows, "")
     for child, inner in getattr(command, "commands", {}).items():
         yield from section(inner, f"{name} {child}")
 

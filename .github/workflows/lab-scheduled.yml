@@ -23,7 +23,7 @@ jobs:
     env:
       COMPATCHECK_LAB_GB: "10"
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           persist-credentials: false
       - uses: ./.github/actions/lab
@@ -42,7 +42,7 @@ jobs:
           else
             exit "$status"
           fi
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@bbbca2ddaa5d8feaa63e36b76fdaad77386f024f # v7.0.0
         if: ${{ !cancelled() }}
         with:
           name: receipts-${{ matrix.shard }}

@@ -1,4 +1,5 @@
 # Upstream's tables change without notice, so they are scraped every week and a person reads the difference.
+# The repository must allow Actions to create pull requests; docs/scrapers.md names the setting.
 name: Refresh scraped data
 
 on:
@@ -18,8 +19,10 @@ jobs:
     runs-on: ubuntu-24.04
     timeout-minutes: 60
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:
           python-version: "3.12"
       - run: pip install --editable '.[scrapers]'
@@ -43,6 +46,7 @@ jobs:
           git diff --cached --quiet && exit 0
           git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
             commit --message "Refresh the scraped data"
+          gh auth setup-git
           git push --force origin "HEAD:refs/heads/$BRANCH"
           body=$(head --bytes 60000 "$RUNNER_TEMP/summary.md")
           if [ -n "$(gh pr list --head "$BRANCH" --json number --jq '.[].number')" ]; then
