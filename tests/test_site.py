@@ -12,9 +12,12 @@ import pytest
 from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
+from compatcheck import CompatcheckError
 from compatcheck._cli import main
 from compatcheck._inputs.logs.log import log_of
 from compatcheck._knowledge.index.read import open_index
+from compatcheck._outputs.site.folder import replacing
+from compatcheck._system.files import write_whole
 from conftest import ROOT, record, tool_file, write_data
 from github_stand_in import serving
 
@@ -51,7 +54,9 @@ def browser():
     options = webdriver.ChromeOptions()
     options.binary_location = program
     flags = "headless disable-gpu disable-background-networking disable-component-update disable-dev-shm-usage"
-    for flag in flags.split() + ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0):
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags += " no-sandbox"
+    for flag in flags.split():
         options.add_argument(f"--{flag}")
     options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
     with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
@@ -127,13 +132,48 @@ def test_matrices_have_cells_of_each_kind(site, matrix, states):
 def test_a_build_replaces_only_its_own_files_and_only_when_it_succeeds(cli, site, tmp_path, monkeypatch):
     out = shutil.copytree(site, tmp_path / "out")
     (out / "CNAME").write_text("example.org")
+    (out / "records/notes.html").write_text("mine")
     with monkeypatch.context() as disk:
         disk.setattr("compatcheck._outputs.site.pages.publish", lambda _: open(tmp_path / "no" / "room"))  # noqa: PTH123, SIM115
         assert cli("site", "--out", out).status == 2
     assert (out / "records/alpha/gone.html").is_file()
     assert cli("site", "--out", out).status == 0
     assert ((out / "records/alpha").exists(), (out / "CNAME").exists()) == (False, True)
+    assert (out / "records/notes.html").read_text() == "mine"
     assert "did not make" in cli("site", "--out", tmp_path).err
+
+
+def build(out, *names):
+    with replacing(out) as draft:
+        for name in names:
+            write_whole(draft / name, "built")
+
+
+def test_a_build_whose_manifest_lists_only_top_level_names_is_replaced_file_by_file(site, tmp_path):
+    out = shutil.copytree(site, tmp_path / "out")
+    (out / ".compatcheck-site").write_text("\n".join(path.name for path in out.glob("[a-z]*")))
+    mine = ["records/alpha/notes.html", "static/own.css"]
+    for name in mine:
+        write_whole(out / name, "mine")
+    build(out, "index.html", "static/site.css")
+    left = {path.relative_to(out).as_posix() for path in out.rglob("[!.]*") if path.is_file()}
+    assert {"index.html", "static/site.css", *mine} <= left
+    assert not [name for name in left - {"index.html", *mine} if name.endswith(".html") or name.startswith("v1/")]
+
+
+def test_a_build_stops_at_a_file_in_its_way_and_reaches_nothing_outside(tmp_path):
+    out = tmp_path / "out"
+    build(out, "a/old.html")
+    for name in ("out/a/new.html", "out/b", "outside"):
+        write_whole(tmp_path / name, "mine")
+    for name in ("a/new.html", "b/page.html"):
+        with pytest.raises(CompatcheckError, match="in the way"):
+            build(out, name)
+    assert (out / "a/old.html").is_file()
+    with (out / ".compatcheck-site").open("a") as manifest:
+        manifest.write("../outside\n")
+    build(out, "index.html")
+    assert [(tmp_path / name).read_text() for name in ("out/a/new.html", "out/b", "outside")] == ["mine"] * 3
 
 
 def test_search_by_keyboard_under_a_sub_path(browser, site):

@@ -10,7 +10,7 @@ from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.releases import PYTHONS, Releases
 from compatcheck._model.clause import is_package
 from compatcheck._model.facts import Fact, Facts
-from compatcheck._model.record import Entry, Receipt, Record, subjects_of
+from compatcheck._model.record import Entry, Receipt, Record, clauses_of, subjects_of
 
 
 def entry_path(name: str) -> str:
@@ -29,6 +29,7 @@ class Catalogue:
         self.records = [entry for entry in self.live if isinstance(entry, Record)]
         self._releases = Releases(index, Facts(""))
         self._steps: dict[str, list[Fact]] = {}
+        self._between: dict[tuple[str, str], list[Entry]] = {}
 
     def subjects(self, entry: Entry) -> list[str]:
         return list(dict.fromkeys(map(self.index.aliases.subject, subjects_of(entry))))
@@ -41,6 +42,16 @@ class Catalogue:
             for subject in self.subjects(entry):
                 found[subject].append(entry)
         return dict(sorted(found.items(), key=lambda pair: self.label(pair[0]).lower()))
+
+    def between(self, one: str, other: str) -> list[Entry]:
+        """The entries that versions alone can show, and whose condition names both subjects."""
+        if (one, other) not in self._between:
+            self._between[one, other] = [
+                entry
+                for entry in min(self.about.get(one, []), self.about.get(other, []), key=len)
+                if not entry.needs_log and {one, other} <= {clause.subject for clause in clauses_of(entry)}
+            ]
+        return self._between[one, other]
 
     @cached_property
     def receipts(self) -> dict[str, Receipt]:

@@ -6,18 +6,19 @@ import itertools
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 from compatcheck._inputs.assume import assuming
-from compatcheck._knowledge.shapes.matrices import Axis, OfficialPairs
+from compatcheck._knowledge.shapes.matrices import Axis, MatrixTable, OfficialPairs
 from compatcheck._model.clause import is_package, parse_clause
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Fact, Facts
-from compatcheck._model.record import Entry, Pairing, clauses_of
+from compatcheck._model.record import Entry, Pairing, Receipt, clauses_of
 from compatcheck._outputs.site.catalogue import Catalogue
-from compatcheck._outputs.site.ranges import Ranges, Stretch
+from compatcheck._outputs.site.ranges import Stretch, Stretches
 
 State = Literal["broken", "at-risk", "passed", "paired", "unknown"]
+"""What a cell says. Where several hold, the earliest is shown."""
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,9 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Matrix:
+class MatrixPage:
+    """`corner` names the columns' axis, and then the rows'."""
+
     name: str
     title: str
     about: str
@@ -47,97 +50,128 @@ class Matrix:
     rows: list[tuple[Heading, list[Cell]]]
 
 
-def matrices(catalogue: Catalogue, ranges: Ranges) -> Iterator[Matrix]:
+def matrix_pages(catalogue: Catalogue, stretches: Stretches) -> Iterator[MatrixPage]:
+    """Each matrix that has both rows and columns."""
+    axes = _Axes(catalogue, stretches)
     for name, table in catalogue.index.document("matrices").items():
-        grid = _Grid(catalogue, ranges)
         across, down = table["columns"]["subject"], table["rows"].get("subject")
-        columns = list(grid.headings(table["columns"], down))
-        rows = list(grid.headings(table["rows"], across) if down else grid.partners(across))
+        columns = axes.headings(table["columns"], down)
+        rows = axes.headings(table["rows"], across) if down else axes.failing_beside(across)
+        if "since" in table["rows"]:
+            rows.reverse()  # the newest release on top
         if rows and columns:
-            corner = [table[axis].get("label", table[axis].get("subject", "package")) for axis in ("columns", "rows")]
-            rows = rows[::-1] if "since" in table["rows"] else rows
-            cells = [(row, [grid.cell(row, column, table.get("listed")) for column in columns]) for row in rows]
-            subjects = (across, down) if down else (across,)
-            yield Matrix(name, table["title"], table["about"], corner, subjects, columns, cells)
+            yield MatrixPage(
+                name=name,
+                title=table["title"],
+                about=table["about"],
+                corner=[_axis_label(table["columns"]), _axis_label(table["rows"])],
+                subjects=(across, down) if down else (across,),
+                columns=columns,
+                rows=[(row, [_cell(row, column, table, catalogue) for column in columns]) for row in rows],
+            )
 
 
-class _Grid:
-    def __init__(self, catalogue: Catalogue, ranges: Ranges) -> None:
-        self._catalogue, self._ranges, self._index = catalogue, ranges, catalogue.index
-        self._shared: dict[tuple[str, str], list[Entry]] = {}
+def _axis_label(axis: Axis) -> str:
+    return axis.get("label") or axis.get("subject") or "package"
 
-    def _between(self, one: str, other: str) -> list[Entry]:
-        """The entries that versions alone can show, and whose condition names both subjects."""
-        if (one, other) not in self._shared:
-            self._shared[one, other] = [
-                entry
-                for entry in min((self._catalogue.about.get(subject, []) for subject in (one, other)), key=len)
-                if {one, other} <= {clause.subject for clause in clauses_of(entry)} and not entry.needs_log
-            ]
-        return self._shared[one, other]
 
-    def headings(self, axis: Axis, partner: str | None) -> Iterator[Heading]:
-        subject = axis["subject"]
+class _Axes:
+    """Makes the headings of rows and columns."""
+
+    def __init__(self, catalogue: Catalogue, stretches: Stretches) -> None:
+        self._catalogue, self._stretches = catalogue, stretches
+
+    def headings(self, axis: Axis, partner: str | None) -> list[Heading]:
+        """An axis's own values, or else its subject's releases, split where the entries about the partner differ."""
         if "values" in axis:
-            for label, clauses in axis["values"].items():
-                yield Heading(label, tuple(assuming(Facts(""), clauses, self._index).known.values()))
-        elif subject.startswith("git:"):
-            yield from self._stretches(subject, self._between(subject, partner or subject))
-        else:
-            recent = parse_clause(f"{subject} >={axis['since']}")
-            for stretch in self._stretches(subject, self._between(subject, partner) if partner else [], by_series=True):
-                if stretch.facts[0].satisfies(recent):
-                    yield stretch
+            return [
+                Heading(label, tuple(assuming(Facts(""), clauses, self._catalogue.index).known.values()))
+                for label, clauses in axis["values"].items()
+            ]
+        subject = axis["subject"]
+        if "since" not in axis:
+            found = self._told_apart(subject, self._catalogue.between(subject, partner or subject))
+            return [Heading(stretch.label, (stretch.fact,)) for stretch in found]
+        recent = parse_clause(f"{subject} >={axis['since']}")
+        entries = self._catalogue.between(subject, partner) if partner else []
+        headings = self._by_series(subject, self._told_apart(subject, entries))
+        return [heading for heading in headings if heading.facts[0].satisfies(recent)]
 
-    def partners(self, library: str) -> Iterator[Heading]:
+    def failing_beside(self, library: str) -> list[Heading]:
         """Each package that fails beside some release of the library, in the stretches that its records tell apart."""
+        headings = []
         for subject in self._catalogue.about:
-            entries = self._between(subject, library) if is_package(subject) and subject != library else []
+            if not is_package(subject) or subject == library:
+                continue
+            entries = self._catalogue.between(subject, library)
             if any(clauses_of(entry)[0].subject == subject for entry in entries):
-                yield from (Heading(each.label, each.facts, subject) for each in self._stretches(subject, entries))
+                headings += [Heading(each.label, (each.fact,), subject) for each in self._told_apart(subject, entries)]
+        return headings
 
-    def _stretches(self, subject: str, entries: Sequence[Entry], *, by_series: bool = False) -> Iterator[Heading]:
-        clauses = list(dict.fromkeys(c for entry in entries for c in clauses_of(entry) if c.subject == subject))
-        sizes = Counter(step.version.release[:2] for step in self._catalogue.steps(subject) if step.version)
-        for stretch in self._ranges.stretches(subject, clauses):
-            parts = itertools.groupby(stretch.steps, key=lambda s: by_series and s.version and s.version.release[:2])
-            for series, group in parts:
-                part = Stretch(tuple(group), stretch.answers)
-                whole = series and sizes[series] == len(part.steps)
-                yield Heading(".".join(map(str, series)) if series and whole else part.label, (part.fact,))
+    def _told_apart(self, subject: str, entries: Sequence[Entry]) -> list[Stretch]:
+        clauses = (clause for entry in entries for clause in clauses_of(entry) if clause.subject == subject)
+        return self._stretches.answered_alike(subject, list(dict.fromkeys(clauses)))
 
-    def cell(self, row: Heading, column: Heading, listed: OfficialPairs | None) -> Cell:
-        evaluator = Evaluator(Facts("").updated([*row.facts, *column.facts]), self._index.aliases)
-        sides = (row.facts[0], column.facts[0])
-        entries = [entry for fact in row.facts for entry in self._between(fact.subject, sides[1].subject)]
-        found = [cell for entry in entries for cell in self._judged(entry, evaluator, sides)]
-        found += self._listed(listed, evaluator, sides[1]) if listed else ()
-        order = ("broken", "at-risk", "passed", "paired")
-        return min(found, key=lambda cell: order.index(cell.state), default=Cell("unknown"))
+    def _by_series(self, subject: str, stretches: Sequence[Stretch]) -> Iterator[Heading]:
+        """The stretches, split where a series ends. A whole series is labelled with its number, such as 2.1."""
+        sizes = Counter(map(_series, self._catalogue.steps(subject)))
+        for stretch in stretches:
+            for series, steps in itertools.groupby(stretch.steps, key=_series):
+                part = Stretch(tuple(steps), stretch.answers)
+                yield Heading(series if series and sizes[series] == len(part.steps) else part.label, (part.fact,))
 
-    def _listed(self, listed: OfficialPairs, evaluator: Evaluator, column: Fact) -> Iterator[Cell]:
-        for row in self._index.document(listed["table"])["rows"]:
-            if evaluator.holds_all(row["when"]) and column.text in (
-                text.partition("+")[0] for text in row[listed["key"]]
-            ):
-                yield Cell("paired", self._index.entry(listed["entry"]), f"listed for {' and '.join(row['when'])}")
 
-    def _judged(self, entry: Entry, evaluator: Evaluator, sides: tuple[Fact, Fact]) -> Iterator[Cell]:
-        for finding in evaluator.evaluate([entry])[0]:
-            yield Cell("broken" if finding.severity == "broken" else "at-risk", entry, finding.title)
+def _series(release: Fact) -> str:
+    return ".".join(map(str, release.version.release[:2])) if release.version else ""
+
+
+def _cell(row: Heading, column: Heading, table: MatrixTable, catalogue: Catalogue) -> Cell:
+    """The weightiest thing that is known of a row's facts together with a column's."""
+    evaluator = Evaluator(Facts("").updated([*row.facts, *column.facts]), catalogue.index.aliases)
+    down, across = row.facts[0], column.facts[0]
+    cells: list[Cell] = []
+    for entry in (entry for fact in row.facts for entry in catalogue.between(fact.subject, across.subject)):
+        cells += _failures(entry, evaluator)
         if isinstance(entry, Pairing):
-            for row in entry.rows:
-                # A need that only rules a version out does not vouch for the others.
-                named = [t for t in row.needs if evaluator.fact(parse_clause(t).subject).present and "!=" not in t]
-                if named and evaluator.holds_all([*row.when, *named]):
-                    yield Cell("paired", entry, entry.title)
-        elif receipt := self._catalogue.receipts.get(entry.id):
-            for run in (run for run in receipt.runs if run.outcome == "passes"):
-                ran = {
-                    self._index.aliases.subject(name): v for name, v in {"python": run.python, **run.versions}.items()
-                }
-                if all(
-                    side.subject in ran and Fact.exact("", ran[side.subject]).versions.is_subset(side.versions)
-                    for side in sides
-                ):
-                    yield Cell("passed", entry, " with ".join(f"{side.subject} {ran[side.subject]}" for side in sides))
+            cells += _pairs(entry, evaluator)
+        elif entry.id in catalogue.receipts:
+            cells += _passes(entry, catalogue.receipts[entry.id], (down, across), evaluator)
+    if "listed" in table:
+        cells += _listed_pairs(table["listed"], across, evaluator, catalogue)
+    return min(cells, key=lambda cell: get_args(State).index(cell.state), default=Cell("unknown"))
+
+
+def _failures(entry: Entry, evaluator: Evaluator) -> Iterator[Cell]:
+    findings, _, _ = evaluator.evaluate([entry])
+    for finding in findings:
+        yield Cell("broken" if finding.severity == "broken" else "at-risk", entry, finding.title)
+
+
+def _pairs(pairing: Pairing, evaluator: Evaluator) -> Iterator[Cell]:
+    for row in pairing.rows:
+        # A need that only rules a version out does not vouch for the others.
+        needs = [need for need in row.needs if evaluator.fact(parse_clause(need).subject).present and "!=" not in need]
+        if needs and evaluator.holds_all([*row.when, *needs]):
+            yield Cell("paired", pairing, pairing.title)
+
+
+def _passes(entry: Entry, receipt: Receipt, sides: Sequence[Fact], evaluator: Evaluator) -> Iterator[Cell]:
+    """A cell for each run that passed on releases from within both sides."""
+    for run in receipt.runs:
+        if run.outcome != "passes":
+            continue
+        versions = {"python": run.python, **run.versions}
+        ran = {evaluator.aliases.subject(name): version for name, version in versions.items()}
+        if all(side.subject in ran and _includes(side, ran[side.subject]) for side in sides):
+            yield Cell("passed", entry, " with ".join(f"{side.subject} {ran[side.subject]}" for side in sides))
+
+
+def _includes(side: Fact, version: str) -> bool:
+    return Fact.exact(side.subject, version).versions.is_subset(side.versions)
+
+
+def _listed_pairs(listed: OfficialPairs, column: Fact, evaluator: Evaluator, catalogue: Catalogue) -> Iterator[Cell]:
+    for row in catalogue.index.document(listed["table"])["rows"]:
+        official = [text.partition("+")[0] for text in row[listed["key"]]]
+        if column.text in official and evaluator.holds_all(row["when"]):
+            yield Cell("paired", catalogue.index.entry(listed["entry"]), f"listed for {' and '.join(row['when'])}")

@@ -21,8 +21,8 @@ from compatcheck._outputs.render import words
 from compatcheck._outputs.render.fixes import entry_fixes
 from compatcheck._outputs.site.catalogue import Catalogue, entry_path, subject_path
 from compatcheck._outputs.site.manual import manual_pages
-from compatcheck._outputs.site.matrices import matrices
-from compatcheck._outputs.site.ranges import Ranges
+from compatcheck._outputs.site.matrices import matrix_pages
+from compatcheck._outputs.site.ranges import Stretches
 from compatcheck._system.locate import bundled
 
 _NEWEST, _BUSIEST = 50, 24
@@ -47,8 +47,8 @@ def site_files(index: Index, base_url: str) -> Iterator[tuple[str, str | bytes]]
 
 
 def _pages(catalogue: Catalogue) -> Iterator[tuple[str, str, dict[str, Any]]]:
-    ranges = Ranges(catalogue)
-    grids = list(matrices(catalogue, ranges))
+    stretches = Stretches(catalogue)
+    grids = list(matrix_pages(catalogue, stretches))
     busiest = sorted(catalogue.about, key=lambda subject: -len(catalogue.about[subject]))[:_BUSIEST]
     groups = itertools.groupby(catalogue.entries, key=lambda entry: entry.id.partition("/")[0])
     yield "index.html", "home.html", {"matrices": grids, "busiest": busiest}
@@ -57,9 +57,9 @@ def _pages(catalogue: Catalogue) -> Iterator[tuple[str, str, dict[str, Any]]]:
     yield "matrices.html", "matrices.html", {"matrices": grids}
     for entry in catalogue.entries:
         receipt = catalogue.receipts.get(entry.id)
-        yield entry_path(entry.id), "record.html", {"entry": entry, "receipt": receipt, "ranges": ranges}
+        yield entry_path(entry.id), "record.html", {"entry": entry, "receipt": receipt, "stretches": stretches}
     for subject, entries in catalogue.about.items():
-        timeline = ranges.timeline(subject, entries)
+        timeline = stretches.timeline(subject, entries)
         drawn = {record.id for record, _, _ in timeline.rows}
         values = {"subject": subject, "timeline": timeline, "others": [e for e in entries if e.id not in drawn]}
         yield subject_path(subject), "package.html", values | {"matrices": [g for g in grids if subject in g.subjects]}
@@ -98,7 +98,7 @@ def _is_web_address(text: str) -> bool:
 
 
 def _search_data(catalogue: Catalogue) -> dict[str, Any]:
-    """What site.js needs to match a pasted text as `diagnose` does, and to look up words."""
+    """What search.js needs to match a pasted text as `diagnose` does, and to look up words."""
     vocabulary, aliases = catalogue.index.document("text"), catalogue.index.aliases
     others = {module.lower(): subject for module, subject in aliases.modules.items()}
     others |= {member: name for name, family in aliases.families.items() for member in family.members}

@@ -41,7 +41,9 @@ class Timeline:
     rows: list[tuple[Record, Clause, list[tuple[int, Truth]]]]
 
 
-class Ranges:
+class Stretches:
+    """Cuts the releases of the catalogue's subjects into stretches."""
+
     def __init__(self, catalogue: Catalogue) -> None:
         self._catalogue = catalogue
         self._answers = cache(self._answer)
@@ -49,8 +51,8 @@ class Ranges:
     def _answer(self, clause: Clause) -> tuple[Truth, ...]:
         return tuple(step.satisfies(clause) for step in self._catalogue.steps(clause.subject))
 
-    def stretches(self, subject: str, clauses: Sequence[Clause]) -> list[Stretch]:
-        """Where no list of releases is known, the clauses' own boundaries mark the stretches."""
+    def answered_alike(self, subject: str, clauses: Sequence[Clause]) -> list[Stretch]:
+        """The runs of releases on which each clause agrees. With no list of releases, their boundaries mark them."""
         if steps := self._catalogue.steps(subject):
             answers = [self._answers(clause) for clause in clauses]
         else:
@@ -61,9 +63,11 @@ class Ranges:
         return [Stretch(tuple(step for step, _ in group), said) for said, group in grouped]
 
     def of(self, clause: Clause) -> list[Stretch]:
-        return self.stretches(clause.subject, [clause]) if _is_drawable(clause) else []
+        """The stretches of one clause; none if it cannot be drawn."""
+        return self.answered_alike(clause.subject, [clause]) if _is_drawable(clause) else []
 
     def timeline(self, subject: str, entries: Iterable[Entry]) -> Timeline:
+        """A row for each clause of a record about the subject, those that strike the oldest releases first."""
         pairs = [
             (entry, clause)
             for entry in entries
@@ -72,13 +76,15 @@ class Ranges:
             if clause.subject == subject and _is_drawable(clause)
         ]
         clauses = list(dict.fromkeys(clause for _, clause in pairs))
-        columns = self.stretches(subject, clauses) if pairs else []
-        cells = {
-            clause: [(len(list(run)), said) for said, run in itertools.groupby(c.answers[number] for c in columns)]
-            for number, clause in enumerate(clauses)
-        }
-        order = {clause: [not column.answers[number] for column in columns] for number, clause in enumerate(clauses)}
-        return Timeline(columns, [(r, c, cells[c]) for r, c in sorted(pairs, key=lambda pair: order[pair[1]])])
+        columns = self.answered_alike(subject, clauses) if pairs else []
+        answers = {clause: [column.answers[number] for column in columns] for number, clause in enumerate(clauses)}
+        pairs.sort(key=lambda pair: [not affected for affected in answers[pair[1]]])
+        return Timeline(columns, [(record, clause, _bars(answers[clause])) for record, clause in pairs])
+
+
+def _bars(answers: Iterable[Truth]) -> list[tuple[int, Truth]]:
+    """Each run of equal answers, with its length."""
+    return [(len(list(run)), answer) for answer, run in itertools.groupby(answers)]
 
 
 def _is_drawable(clause: Clause) -> bool:
@@ -86,12 +92,13 @@ def _is_drawable(clause: Clause) -> bool:
 
 
 def _between_boundaries(subject: str, clauses: Sequence[Clause]) -> list[Fact]:
+    """Stand-ins for releases: each boundary of the clauses, and the ranges before, between and after them."""
     edges = sorted({edge for clause in clauses for edge in clause.boundaries})
     if not edges:
         return [Fact.within(subject)]
     steps = [Fact(subject, f"before {edges[0]}", Fact.within(subject, f"<{edges[0]}").versions)]
     for low, high in itertools.zip_longest(edges, edges[1:]):
-        above = Fact.within(subject, f">{low}" + (f",<{high}" if high else ""))
+        above = Fact.within(subject, f">{low},<{high}" if high else f">{low}")
         steps += [
             Fact.exact(subject, str(low)),
             Fact(subject, f"before {high}" if high else "the newest", above.versions),
