@@ -1,6 +1,7 @@
 """One repository with one issue, served on loopback as GitHub's API would, with faults on demand."""
 
 import contextlib
+import itertools
 import json
 import re
 import threading
@@ -51,14 +52,22 @@ class StandIn:
     def __init__(self):
         self.issues, self.comments, self.faults, self.requests = [], [], [], []
         self.acts_as, self.renamed, self.address = BOT, False, ""
+        self.events, self.numbers, self.lock = [], itertools.count(), threading.Lock()
+        self.before = lambda method, path: None  # called as each request arrives, and may hold it back
 
     @property
     def writes(self):
         return [(method, path) for method, path, _ in self.requests if method != "GET"]
 
     def add_comment(self, login, body):
-        self.comments.append(comment(len(self.requests) * 100 + len(self.comments), login, body))
+        self.comments.append(comment(next(self.numbers), login, body))
         return self.comments[-1]
+
+    def relabel(self, login, event, name):
+        """`event` is "labeled" or "unlabeled"."""
+        others = [each for each in self.issues[0]["labels"] if each != name]
+        self.issues[0]["labels"] = [*others, name] if event == "labeled" else others
+        self.events.append({"id": next(self.numbers), "event": event, "actor": user(login), "label": {"name": name}})
 
     def reply(self, method, address, body):
         url = urlsplit(address)
@@ -68,12 +77,15 @@ class StandIn:
         if self.renamed and path.startswith("/repos/"):
             return 301, {"Location": self.address + re.sub("/repos/o/r", "/repositories/7", path)}, {"message": "Moved"}
         path = re.sub("^/repos/o/r/issues|^/repositories/7/issues", "", path)
-        if method == "GET" and re.fullmatch(r"(/\d+/comments)?", path):
-            items, start = self.comments if path else self.issues, int(parse_qs(url.query).get("after", ["0"])[0])
+        if method == "GET" and re.fullmatch(r"(/\d+/(comments|events))?", path):
+            items = {"": self.issues, "comments": self.comments, "events": self.events}[path.rpartition("/")[2]]
+            start = int(parse_qs(url.query).get("after", ["0"])[0])
             link = f'<{self.address}/repositories/7/issues{path}?after={start + PAGE}>; rel="next"'
             return 200, {"Link": link} if start + PAGE < len(items) else {}, items[start : start + PAGE]
         if path.startswith("/comments/"):
-            found = next(each for each in self.comments if path == f"/comments/{each['id']}")
+            found = next((each for each in self.comments if path == f"/comments/{each['id']}"), None)
+            if not found:
+                return 404, {}, {"message": "Not Found"}
             if method == "DELETE":
                 self.comments.remove(found)
                 return 204, {}, None
@@ -83,9 +95,11 @@ class StandIn:
             if len(body["body"]) > 65536:
                 return 422, {}, {"message": "Body is too long (maximum is 65536 characters)"}
             return 201, {}, self.add_comment(self.acts_as, body["body"])
-        labels = self.issues[0]["labels"]
-        if "/labels" in path:
-            labels[:] = [*labels, *body["labels"]] if body else [n for n in labels if not unquote(path).endswith(n)]
+        if path.endswith("/labels"):
+            self.relabel(self.acts_as, "labeled", *body["labels"])
+            return 200, {}, []
+        if "/labels/" in path:
+            self.relabel(self.acts_as, "unlabeled", unquote(path.rpartition("/")[2]))
             return 200, {}, []
         return (200, {}, self.issues[0]) if path == "/1" else (404, {}, {"message": "Not Found"})
 
@@ -98,7 +112,9 @@ class StandIn:
                 stand_in.requests.append((self.command, self.path, self.headers.get("Authorization")))
                 due = stand_in.faults and stand_in.faults[0][0] == self.command
                 fault = stand_in.faults.pop(0)[1] if due else None
-                reply = stand_in.reply(self.command, self.path, body) if fault in (None, "unanswered") else fault
+                stand_in.before(self.command, self.path)
+                with stand_in.lock:
+                    reply = stand_in.reply(self.command, self.path, body) if fault in (None, "unanswered") else fault
                 if fault in ("lost", "unanswered"):
                     self.rfile.read(1)  # until the client gives up
                     return

@@ -1,5 +1,9 @@
+import itertools
 import json
 import re
+import subprocess
+import sys
+import threading
 import time
 
 import pytest
@@ -98,6 +102,59 @@ def test_options(bot, github):
     assert github.issues[0]["labels"] == []
 
 
+def test_leaves_a_label_as_a_person_left_it(bot, github):
+    github.events += [{"id": next(github.numbers), "event": "renamed", "actor": None} for _ in range(3)]
+    bot("--label-only")
+    github.relabel("maintainer", "unlabeled", "known-failure")
+    assert "someone else removed it" in bot("--label-only").out
+    github.relabel("maintainer", "labeled", "Known-Failure")
+    github.issues[0]["body"] = "Never mind."
+    assert "someone else set" in bot("--label-only").out
+    assert (github.issues[0]["labels"], len(github.writes)) == (["Known-Failure"], 1)
+
+
+def test_runs_at_once_end_with_one_comment(bot, github):
+    """Both find no comment, both post, and both delete the later one."""
+    bot("--dry-run")
+    barriers = {method: threading.Barrier(2, timeout=120) for method in ("POST", "DELETE")}
+    posted = threading.Barrier(2, timeout=120)
+    readings = itertools.count()
+
+    def hold_back(method, path):
+        if method in barriers:
+            barriers[method].wait()
+        elif path.endswith("/issues/1") and next(readings) in (2, 3):
+            posted.wait()
+
+    github.before = hold_back
+    runs = [subprocess.Popen([sys.executable, "-m", "compatcheck", "bot"]) for _ in range(2)]
+    assert [run.wait() for run in runs] == [0, 0]
+    assert [method for method, _ in github.writes] == ["POST", "POST", "DELETE", "DELETE"]
+    assert len(said(github)) == 1
+
+
+def test_an_edit_during_a_run_is_not_lost(bot, github):
+    def edit(method, _):
+        if method == "POST":
+            github.issues[0]["body"] = f"{REPORT}\npandas==1.5.3"
+
+    github.before = edit
+    bot()
+    (only,) = said(github)
+    assert "`pandas 1.5.3`" in only
+
+
+def test_a_wrong_login_posts_once_a_run(bot, github):
+    bot("--login", "another[bot]")
+    assert len(said(github)) == 1
+
+
+def test_says_nothing_of_a_crash_that_nothing_explains(bot, github):
+    github.issues[0]["body"] = 'Traceback (most recent call last):\n  File "a.py", line 1, in f\nFrobError: no frob'
+    assert bot("--ask", "--label", "known").status == 0
+    assert github.writes == []
+
+
 def test_asks_for_one_version_only_when_told_to(bot, github, tmp_path):
     data = write_data(
         tmp_path / "own",
@@ -118,6 +175,7 @@ def test_issue_text_stays_text_and_secrets_stay_out(bot, github):
         "10.1.2.3",
         "https://u:p@example.org/x",
         "a@example.org",
+        "correct-horse",
     ]
     for extra in [*hidden, "@someone #12 `` <img src=x> [a](//example.org) ##[error]"]:
         github.issues[0]["body"] = f"{REPORT} {extra}\n::add-mask::x"
@@ -125,7 +183,7 @@ def test_issue_text_stays_text_and_secrets_stay_out(bot, github):
         assert not any(secret in printed for secret in [*hidden, "jdoe", "##[", "\n::"])
         html = MarkdownIt().render(printed.partition(MARKER)[2])
         assert not re.search(r"@someone|#12|<img|<a ", re.sub("<code>.*?</code>", "", html))
-    assert "@someone" in printed
+    assert "dtype size changed" in printed
 
 
 def test_a_huge_record_fits_a_comment_and_leaves_no_backlink(bot, github, tmp_path):
@@ -190,12 +248,23 @@ def test_a_deleted_issue_and_a_bad_event(bot, github):
 
 
 def test_replay_writes_nothing_and_lists_recurring_errors(cli, github):
-    github.issues += [issue(n, f"FrobError: cannot open /home/u{n}/a.bin after {n} tries") for n in (2, 3)]
+    github.issues += [
+        issue(n, f"FrobError: cannot open /home/u{n}/a.bin after {n} tries", user=user(f"u{n}")) for n in (2, 3)
+    ]
     github.issues += [issue(4, REPORT, pull_request={}), issue(5, None), issue(6, REPORT)]
     out = cli("bot", "replay", "o/r", "--last", "4").out
     assert "on 1 of the last 4 issues" in out
     assert "2 times: FrobError: cannot open ... after ... tries" in out
     assert github.writes == []
+
+
+def test_replay_repeats_no_title_and_no_one_person_s_error(cli, github):
+    github.issues[0]["title"] = "fails with correct-horse"
+    github.issues += [issue(n, "LoginError: correct-horse was refused") for n in (2, 3)]
+    out = cli("bot", "replay", "o/r").out
+    assert "Issue 1:" in out
+    assert "in issues 2, 3" in out
+    assert "correct-horse" not in out
 
 
 def test_diagnose_takes_an_issue_s_address(cli, github):

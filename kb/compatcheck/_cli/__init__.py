@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import importlib
 import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any, TextIO
 
 import typer
+from typer.core import TyperGroup
 
 from compatcheck._model.errors import CompatcheckError
+from compatcheck._model.inert import inert
 
 _CHECK, _READ, _PUBLISH, _MAINTAIN = "Check", "Look up", "Publish", "For maintainers (may change)"
 _CLOSED_PIPE = 141  # what a shell reports for SIGPIPE
@@ -35,6 +38,28 @@ _COMMANDS = {
 }
 
 
+class _InertStream(io.TextIOBase):
+    """Filters all that is written to a stream, so that no progress line or warning need do so itself."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        self._stream.write(inert(text))
+        self._stream.flush()
+        return len(text)
+
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """Filters a usage error, which quotes the arguments, before it is wrapped and its URLs are split."""
+        try:
+            return super().invoke(ctx)
+        except typer.TyperException as error:
+            error.message = inert(error.message)
+            raise
+
+
 def _print_version(wanted: bool) -> None:
     if wanted:
         from importlib.metadata import version
@@ -54,9 +79,10 @@ def _root(
 
 def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
     """The application. Where the arguments name a command, the others are not loaded, to start faster."""
-    app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+    app = typer.Typer(cls=_Commands, add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_root)
-    for name in arguments[:1] if arguments[:1] and arguments[0] in _COMMANDS else _COMMANDS:
+    named = [name for name in arguments[:1] if name in _COMMANDS]
+    for name in named or _COMMANDS:
         command = importlib.import_module(f"{__name__}.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=_COMMANDS[name])
@@ -70,6 +96,11 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")  # for consoles that are not UTF-8
+    with contextlib.redirect_stderr(_InertStream(sys.stderr)):
+        _run(arguments)
+
+
+def _run(arguments: Sequence[str]) -> None:
     try:
         try:
             build_app(arguments)(list(arguments), prog_name="compatcheck")

@@ -34,8 +34,9 @@ def answer(
         return
     from compatcheck._inputs.settings import read_settings
     from compatcheck._knowledge.index.read import open_index
-    from compatcheck._outputs.bot.answer import Manner, answer_event
+    from compatcheck._outputs.bot.answer import answer_event
     from compatcheck._outputs.bot.github import GitHub
+    from compatcheck._outputs.bot.options import BotOptions
 
     if not (event := os.environ.get("GITHUB_EVENT_PATH")):
         raise InputError(
@@ -45,8 +46,16 @@ def answer(
         raise InputError("GITHUB_TOKEN is not set; pass it to this step through `env:`, or use --dry-run")
     label = label or ("known-failure" if label_only else None)
     settings = read_settings(ignore=ignore, data=data)
-    manner = Manner(dry_run=dry_run, label=label, label_only=label_only, ask=ask, ignore=settings.ignore, login=login)
-    for line in answer_event(Path(event), GitHub.configured(timeout), open_index(settings.data), manner):
+    options = BotOptions(
+        dry_run=dry_run,
+        label=label,
+        label_only=label_only,
+        ask=ask,
+        ignore=settings.ignore,
+        keep=settings.keep,
+        login=login,
+    )
+    for line in answer_event(Path(event), GitHub.configured(timeout), open_index(settings.data), options):
         print(line, flush=True)
 
 
@@ -63,12 +72,12 @@ def replay(
     from compatcheck._inputs.settings import read_settings
     from compatcheck._knowledge.index.read import open_index
     from compatcheck._outputs.bot import replay as past
-    from compatcheck._outputs.bot.answer import Manner
     from compatcheck._outputs.bot.github import GitHub
     from compatcheck._outputs.bot.issue import checked_repository
+    from compatcheck._outputs.bot.options import BotOptions
 
     settings = read_settings(ignore=ignore, data=data)
-    manner = Manner(ask=ask, ignore=settings.ignore)
+    options = BotOptions(ask=ask, ignore=settings.ignore, keep=settings.keep)
     github, index = GitHub.configured(timeout), open_index(settings.data)
-    for text in past.replay(checked_repository(repository), last, github, index, manner):
+    for text in past.replay(checked_repository(repository), last, github, index, options):
         print(text, flush=True)

@@ -7,6 +7,7 @@ import typer
 
 from compatcheck._cli.options import Data
 from compatcheck._model.errors import InputError
+from compatcheck._model.inert import inert
 
 
 def command(
@@ -22,6 +23,7 @@ def command(
 
     if base_url and not base_url.startswith(("https://", "http://")):
         raise InputError(f"--base-url {base_url}: write an address such as https://example.org/compatcheck")
-    print(f"Built {build_site(out, index_for(data), base_url)} pages; open {out / 'index.html'}")
+    pages = build_site(out, index_for(data), inert(base_url))
+    print(inert(f"Built {pages} pages; open {out / 'index.html'}"))
     if not base_url:
         progress("Search engines want whole addresses in the sitemap: give --base-url before you publish.")

@@ -15,7 +15,10 @@ _THIS_MACHINE = ("localhost", "127.0.0.1", "::1")
 
 
 def client_for(url: httpx.URL, retry: Retry, timeout: float) -> httpx.Client:
-    """httpx disregards HTTPS_PROXY and NO_PROXY once it is given a transport, as retrying requires."""
+    """A client that retries, through the proxy for this address.
+
+    httpx disregards HTTPS_PROXY and NO_PROXY once it is given a transport, as retrying requires.
+    """
     proxy = None if url.host in _THIS_MACHINE or proxy_bypass(url.host) else getproxies().get(url.scheme)
     try:
         transport = httpx.HTTPTransport(proxy=proxy if not proxy or "://" in proxy else f"http://{proxy}")
@@ -25,6 +28,7 @@ def client_for(url: httpx.URL, retry: Retry, timeout: float) -> httpx.Client:
 
 
 def download(address: str, limit: int) -> bytes:
+    """The body at an address, of at most `limit` bytes."""
     data = bytearray()
     try:
         with (
@@ -37,6 +41,10 @@ def download(address: str, limit: int) -> bytes:
                 data += chunk
                 if len(data) > limit:
                     raise CompatcheckError(f"{address}: larger than the limit of {limit // 2**20} MB")
-    except (httpx.HTTPError, httpx.InvalidURL) as error:
+    except (httpx.InvalidURL, UnicodeError):
+        # httpx would quote the part that it could not parse, which may be a password.
+        hint = "in a password, write `/`, `?` and `#` as %2F, %3F and %23"
+        raise CompatcheckError(f"{address}: not a valid address; {hint}") from None
+    except httpx.HTTPError as error:
         raise CompatcheckError(f"{address}: could not be fetched ({type(error).__name__}: {error})") from None
     return bytes(data)

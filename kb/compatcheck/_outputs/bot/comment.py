@@ -1,20 +1,21 @@
-"""The bot's comment. Anything that came from the issue is redacted and set as code, where it is inert."""
+"""The bot's comment. Of the issue it repeats only a signature's own words, and parsed names and versions, as code."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
+from compatcheck._model.inert import inert
 from compatcheck._model.report import Finding, Report
 from compatcheck._outputs.bot.issue import MARKER
-from compatcheck._outputs.bot.redact import redacted
 from compatcheck._outputs.render import words
-from compatcheck._outputs.render.fixes import finding_fixes
-from compatcheck._outputs.render.markdown import code, escaped, link
+from compatcheck._outputs.render.fields import Field, Label, at_most, fields_of
+from compatcheck._outputs.render.markdown import code, escaped, list_item
 
-_MOST_FINDINGS, _MOST_FIXES, _MOST_SOURCES = 2, 3, 2
-# With the caps above, this keeps a comment far below GitHub's 65,536 characters, whatever a record holds.
-_LONGEST_PROSE = 600
+# These keep a comment short, and below GitHub's 65,536 characters whatever a record holds.
+_MOST_FINDINGS, _MOST_QUOTES, _LONGEST_TEXT = 2, 10, 600
+_MOST_FIELDS: dict[Label, int] = {"at": 0, "strikes": 0, "or": 2, "no help": 1, "source": 2}
 _SIGNED = "<sub>Automatic comment by compatcheck. It follows edits to the issue and comments by its author.</sub>"
 
 WITHDRAWAL = (
@@ -23,43 +24,42 @@ WITHDRAWAL = (
 
 
 def comment_for(report: Report, *, ask: bool = False) -> str | None:
-    """None where the bot has nothing to say. With `ask`, it asks for the one version that would settle a lead."""
+    """The comment, or None where the bot has nothing to say. `ask` asks for a version that would settle a lead."""
+    lead = next((lead for lead in report.leads if not words.is_unexplained(lead)), None)
     if report.findings:
         lines = [line for finding in report.findings[:_MOST_FINDINGS] for line in _finding(finding, report)]
-    elif ask and report.leads and len(report.leads[0].missing) == 1:
-        lead = report.leads[0]
-        question = f"Which version of {code(redacted(lead.missing[0]))} do you have? That would settle it."
-        lines = [f"This may be a known failure: {_prose(lead.title)}.", "", question, ""]
+    elif ask and lead and len(lead.missing) == 1:
+        question = f"Which version of {code(_cut(lead.missing[0]))} do you have? That would settle it."
+        lines = [f"This may be a known failure: {escaped(_cut(lead.title))}.", "", question, ""]
     else:
         return None
     return "\n".join([MARKER, *lines, _SIGNED])
 
 
-def _prose(text: str) -> str:
-    return escaped(text if len(text) <= _LONGEST_PROSE else text[:_LONGEST_PROSE] + "...")
-
-
 def _finding(finding: Finding, report: Report) -> Iterator[str]:
-    yield from (f"**Known failure: {_prose(finding.title)}**", "")
-    seen = [code(redacted(f"{subject} {text}")) for subject, text in finding.seen.items()]
-    boundary = f" It applies with {code(redacted(' and '.join(finding.when)))}." * bool(finding.when)
-    fields = [
-        ("Matched", finding.matched and code(redacted(finding.matched))),
-        ("Versions seen", ", ".join(seen[:10]) or "none stated" * (finding.kind == "version")),
-        ("Cause", _prose(finding.cause) + boundary),
-    ]
-    for number, (command, advice) in enumerate(finding_fixes(finding, report)[:_MOST_FIXES]):
-        fields.append(
-            ("Or" if number else "Fix", f"{command and code(command[:_LONGEST_PROSE])} {_prose(advice)}".strip())
-        )
-    fields += [("Does not help", _prose(text)) for text in finding.does_not_help[:1]]
-    sources = [link(_without_backlink(source)) for source in finding.sources if len(source) <= _LONGEST_PROSE]
-    evidence = f"{words.evidence(finding)} ({code(finding.id[:_LONGEST_PROSE])})"
-    fields.append(("Evidence", " ".join([evidence, *sources[:_MOST_SOURCES]])))
-    yield from (f"- **{name}:** {text}" for name, text in fields if text)
+    yield from (f"**Known failure: {escaped(_cut(finding.title))}**", "")
+    fields = [field for field in fields_of(finding, report) if len(field.link) <= _LONGEST_TEXT]
+    yield from (list_item(_shortened(field)) for field in at_most(fields, _MOST_FIELDS))
     yield ""
 
 
+def _shortened(field: Field) -> Field:
+    """The field within the limits. A command is left out rather than cut, since part of one may do harm."""
+    return replace(
+        field,
+        command=field.command if len(field.command) <= _LONGEST_TEXT else "",
+        prose=_cut(field.prose),
+        quotes=tuple(map(_cut, field.quotes[:_MOST_QUOTES])),
+        finding_id=_cut(field.finding_id),
+        link=_without_backlink(field.link),
+    )
+
+
+def _cut(text: str) -> str:
+    text = inert(text)
+    return text if len(text) <= _LONGEST_TEXT else text[:_LONGEST_TEXT] + "..."
+
+
 def _without_backlink(source: str) -> str:
-    """A plain link to an issue would put a note on that issue for every comment that cites it."""
+    """A link through GitHub's redirect host. A plain one would put a note on the cited issue for every comment."""
     return re.sub(r"(?i)^https?://(www\.)?github\.com/", "https://redirect.github.com/", source)

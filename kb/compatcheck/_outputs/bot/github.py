@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import time
 from collections.abc import Iterator
@@ -35,15 +36,14 @@ class GitHub:
             "Accept": "application/vnd.github+json",
             "User-Agent": "compatcheck",
             "X-GitHub-Api-Version": "2022-11-28",
-            **({"Authorization": f"Bearer {token.strip()}"} if token else {}),
         }
-        if not api.startswith(("https://", "http://")):
-            raise CompatcheckError(f"GITHUB_API_URL is {api!r}; it should be an address such as {PUBLIC_API}")
+        if token:
+            headers["Authorization"] = f"Bearer {token.strip()}"
         # A POST is never repeated blindly: it may have taken effect.
         retry = Retry(
             3, allowed_methods=["GET", "PATCH", "DELETE"], status_forcelist=[500, 502, 503, 504], backoff_factor=1
         )
-        self.api = httpx.URL(api.rstrip("/"))
+        self.api = _api_address(api)
         self._client = client_for(self.api, retry, timeout)
         self._client.headers.update(headers)
 
@@ -53,6 +53,14 @@ class GitHub:
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         return _decoded(self._send(method, httpx.URL(f"{self.api}{path}"), body))
+
+    def delete(self, path: str) -> None:
+        """Delete something, unless another run already has."""
+        try:
+            self.call("DELETE", path)
+        except GitHubError as error:
+            if error.status != httpx.codes.NOT_FOUND:
+                raise
 
     def each(self, path: str) -> Iterator[Any]:
         """Every item of a list, page by page as they are wanted."""
@@ -66,7 +74,7 @@ class GitHub:
         raise CompatcheckError(f"GitHub: {path} has more than the limit of {_MOST_PAGES} pages")
 
     def _send(self, method: str, url: httpx.URL, body: object = None) -> httpx.Response:
-        """Follows redirects itself, since httpx would repeat a redirected POST as a GET."""
+        """A successful response. Redirects are followed here, since httpx would repeat a POST as a GET."""
         for attempt in range(_MOST_TRIES):
             if (url.scheme, url.netloc) != (self.api.scheme, self.api.netloc):
                 raise CompatcheckError(f"GitHub pointed to {url.host}, which is not {self.api.host}; not followed")
@@ -87,9 +95,17 @@ class GitHub:
                 return response
             else:
                 break
-        hint = "; check that GITHUB_TOKEN has `issues: write`" * (response.status_code in (401, 403))
+        hint = "; check that GITHUB_TOKEN has `issues: write`" if response.status_code in (401, 403) else ""
         status = f"{response.status_code} {response.reason_phrase}"
         raise GitHubError(f"GitHub: {method} {url.path} gave {status}{hint}", response.status_code)
+
+
+def _api_address(text: str) -> httpx.URL:
+    with contextlib.suppress(httpx.InvalidURL):
+        url = httpx.URL(text.rstrip("/"))
+        if url.scheme in ("https", "http"):
+            return url
+    raise CompatcheckError(f"GITHUB_API_URL is {text!r}; it should be an address such as {PUBLIC_API}")
 
 
 def _rate_limit_wait(response: httpx.Response, attempt: int) -> float | None:

@@ -23,8 +23,15 @@ class Issue:
     comments: list[dict[str, Any]]
 
     @property
+    def number(self) -> int:
+        return int(self.fields["number"])
+
+    @property
     def path(self) -> str:
-        return f"/repos/{self.repository}/issues/{int(self.fields['number'])}"
+        return f"/repos/{self.repository}/issues/{self.number}"
+
+    def comment_path(self, comment: dict[str, Any]) -> str:
+        return f"/repos/{self.repository}/issues/comments/{int(comment['id'])}"
 
     @property
     def labels(self) -> set[str]:
@@ -33,7 +40,7 @@ class Issue:
 
     @property
     def text(self) -> str:
-        """The repository's name comes last, as context for signatures: reporters seldom say where they are."""
+        """All that the author wrote, and then the repository's name, which signatures need and reporters omit."""
         author = login(self.fields)
         bodies = [comment.get("body") or "" for comment in self.comments if author and login(comment) == author]
         parts = [self.fields.get("title") or "", self.fields.get("body") or ""]
@@ -42,7 +49,7 @@ class Issue:
 
 
 def _unquoted(body: str) -> str:
-    """A reply that quotes the bot would otherwise have the bot's own versions read back as the author's."""
+    """A reply without its quotation of the bot, whose versions would be read back as the author's."""
     return re.sub(r"(?m)^>.*$", "", body) if "compatcheck" in body else body
 
 
@@ -71,7 +78,7 @@ def with_comments(github: GitHub, repository: str, fields: dict[str, Any]) -> Is
 
 
 def fetch_issue(github: GitHub, repository: str, number: int) -> Issue:
-    """An issue that was transferred is returned under its new repository and number."""
+    """An issue with its comments; under its new repository and number, if it was transferred."""
     fields = github.call("GET", f"/repos/{repository}/issues/{number}")
     moved = re.search(rf"/repos/({_REPOSITORY})$", fields.get("repository_url") or "")
     return with_comments(github, moved[1] if moved else repository, fields)
@@ -82,9 +89,9 @@ def fetch_issue_at(address: str) -> Issue:
     found = re.fullmatch(rf"/({_REPOSITORY})/issues/(\d+)/?", url.path)
     if not found:
         raise InputError(f"{address}: not an issue; write https://github.com/OWNER/REPO/issues/NUMBER, or save the log")
-    github = GitHub.configured()
-    if github.api.netloc.decode() not in (url.netloc.lower(), f"api.{url.netloc.lower().removeprefix('www.')}"):
-        if url.netloc.lower() not in ("github.com", "www.github.com"):
+    github, host = GitHub.configured(), url.netloc.lower().rpartition("@")[2]
+    if github.api.netloc.decode() not in (host, f"api.{host.removeprefix('www.')}"):
+        if host not in ("github.com", "www.github.com"):
             raise InputError(f"{address}: for a host other than github.com, set GITHUB_API_URL to its API")
         github = GitHub(PUBLIC_API, None)
     return fetch_issue(github, found[1], int(found[2]))

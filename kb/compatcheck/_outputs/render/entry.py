@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from compatcheck._model.record import Entry, Pairing, Receipt, Record
 from compatcheck._outputs.render import words
+from compatcheck._outputs.render.fields import fix_fields
 from compatcheck._outputs.render.fixes import entry_fixes
 from compatcheck._outputs.render.text import Terminal
 
@@ -22,17 +23,18 @@ def _lines(entry: Entry, receipt: Receipt | None, terminal: Terminal) -> Iterato
     if isinstance(entry, Record):
         yield from terminal.field("when", " and ".join(entry.when))
     strikes = words.strikes(entry.stage, entry.feature)
-    yield from terminal.field("strikes", strikes + "; known from a log" * entry.needs_log)
+    yield from terminal.field("strikes", f"{strikes}; known from a log" if entry.needs_log else strikes)
     yield from terminal.field("why", entry.cause)
     yield from terminal.each("error", entry.signatures)
-    yield from terminal.fixes(entry_fixes(entry.fixes))
+    yield from terminal.fields(fix_fields(entry_fixes(entry.fixes)))
     yield from terminal.each("no help", entry.does_not_help)
     if isinstance(entry, Pairing):
         rows = (f"{' and '.join(row.when)}: {' and '.join(row.needs)}" for row in entry.rows)
         yield from terminal.each(entry.strength, rows)
     day = f" on {receipt.date}, {receipt.platform}" if receipt else ""
     yield from terminal.field("evidence", words.EVIDENCE[entry.evidence] + day)
-    for run in receipt.runs if receipt else ():
-        pins = (f"{name} {version}" for name, version in {"python": run.python, **run.versions}.items())
-        yield from terminal.field(run.outcome, ", ".join(pins))
+    if receipt:
+        for run in receipt.runs:
+            pins = (f"{name} {version}" for name, version in {"python": run.python, **run.versions}.items())
+            yield from terminal.field(run.outcome, ", ".join(pins))
     yield from terminal.each("source", entry.sources)

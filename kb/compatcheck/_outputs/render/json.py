@@ -3,28 +3,46 @@
 from __future__ import annotations
 
 import json
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
 from compatcheck._model.clause import is_package
+from compatcheck._model.inert import inert
 from compatcheck._model.report import Report
+from compatcheck._outputs.render import words
 
 
 def versioned_json(body: dict[str, Any]) -> str:
-    return json.dumps({"schema_version": 1, **body}, indent=2, default=str)
+    return inert_json({"schema_version": 1, **body})
+
+
+def inert_json(value: object) -> str:
+    """Indented JSON, with each string filtered before it is escaped. Dates and paths become strings."""
+    return json.dumps(_filtered(value), indent=2)
+
+
+def _filtered(value: object) -> object:
+    if isinstance(value, Mapping):
+        return {_filtered(key): _filtered(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_filtered(item) for item in value]
+    if value is None or isinstance(value, int | float):
+        return value
+    return inert(str(value))
 
 
 def render_json(report: Report) -> str:
     facts = report.facts
-    others = {s: fact.text for s, fact in sorted(facts.known.items()) if fact.present and ":" in s}
-    ranges = {s: fact.text for s, fact in sorted(facts.known.items()) if is_package(s) and fact.present}
+    present = {subject: fact.text for subject, fact in sorted(facts.known.items()) if fact.present}
+    others = {subject: text for subject, text in present.items() if not is_package(subject) and subject != "python"}
     body = {
         "verdict": report.verdict,
         "facts": {
             "source": facts.source,
             "python": facts.python,
             "packages": facts.packages,
-            "ranges": {name: ranges[name] for name, version in facts.packages.items() if version is None},
+            "ranges": {name: present[name] for name, version in facts.packages.items() if version is None},
             "other": others,
         },
         "findings": [asdict(finding) for finding in report.findings],
@@ -37,5 +55,6 @@ def render_json(report: Report) -> str:
         "ignored": report.ignored,
         "covered": report.covered,
         "data_date": report.data_date,
+        "headline": words.headline(report),
     }
     return versioned_json(body)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import datetime
+from pathlib import Path
 
 from compatcheck._model.clause import is_package
 from compatcheck._model.record import Evidence, Stage
@@ -34,28 +35,67 @@ PLACES: dict[Place, str] = {
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def is_unexplained(lead: Finding) -> bool:
+    """Whether a lead only says that the log holds a crash which nothing explains."""
+    return lead.origin == "error" and not lead.subjects
+
+
+def heading(report: Report) -> str:
+    """The verdict, or "not explained" for a crash of which nothing is established."""
+    if not report.findings and any(map(is_unexplained, report.leads)):
+        return "not explained"
+    return report.verdict
+
+
+def tally(report: Report) -> str:
+    """What follows the heading: how many findings and leads there are. Empty if there are none."""
+    leads = [lead for lead in report.leads if not is_unexplained(lead)]
+    parts = []
+    if report.findings:
+        parts.append(counted(len(report.findings), "finding"))
+    if len(leads) < len(report.leads):
+        parts.append("an error whose cause is unknown")
+    if leads:
+        parts.append(counted(len(leads), "lead"))
+    return ", ".join(parts)
 
 
 def headline(report: Report) -> str:
-    """What follows the verdict on the first line."""
-    parts = [counted(len(report.findings), "finding")] * bool(report.findings)
-    return ", ".join(parts + [counted(len(report.leads), "lead")] * bool(report.leads))
+    return ": ".join(filter(None, [heading(report), tally(report)]))
+
+
+def lead_label(lead: Finding) -> str:
+    return "not explained" if is_unexplained(lead) else "lead"
+
+
+def file_and_line(finding: Finding) -> str:
+    """`file:line`, from the current folder if the file lies below it. Empty for a finding that has no line."""
+    if not (finding.file and finding.line):
+        return ""
+    file = Path(finding.file)
+    if file.is_relative_to(Path.cwd()):
+        file = file.relative_to(Path.cwd())
+    return f"{file}:{finding.line}"
 
 
 def strikes(stage: Stage, feature: str) -> str:
     return f"only when {feature}" if stage == "use" else f"at {stage}"
 
 
-def seen(finding: Finding) -> str:
-    return ", ".join(f"{subject} {text}" for subject, text in finding.seen.items())
+def versions_seen(finding: Finding) -> tuple[str, ...]:
+    return tuple(f"{subject} {text}" for subject, text in finding.seen.items())
 
 
 def plan_heading(report: Report) -> str:
     if not report.plan:
         return "Plan"
     cleared, found = len(report.plan.clears), len(report.findings)
-    share = f"{cleared} of {found} findings" if cleared < found else "the finding" if found == 1 else "all findings"
+    share = "the finding" if found == 1 else "all findings"
+    if cleared < found:
+        share = f"{cleared} of {found} findings"
     return f"Plan to clear {share} ({'borne out by a dry run' if report.plan.verified else 'not tried'})"
 
 
@@ -73,9 +113,10 @@ def footer(report: Report) -> list[str]:
     if report.ignored:
         lines.append(f"Ignored: {', '.join(report.ignored)}.")
     if report.data_date:
-        stale = datetime.date.today() - report.data_date > STALE_AFTER
-        warning = f" That is over {STALE_AFTER.days} days ago: upgrade compatcheck, or run `compatcheck update`."
-        lines.append(f"Records of {report.data_date}." + warning * stale)
+        age = f"Records of {report.data_date}."
+        if datetime.date.today() - report.data_date > STALE_AFTER:
+            age += f" That is over {STALE_AFTER.days} days ago: upgrade compatcheck, or run `compatcheck update`."
+        lines.append(age)
     return lines
 
 
