@@ -24,9 +24,13 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the action runs on Linux")
 
 
+def errors(sarif):
+    return [result for result in sarif["runs"][0]["results"] if result["level"] == "error"]
+
+
 def places(sarif):
-    """The file and line of each result."""
-    found = [result["locations"][0]["physicalLocation"] for result in sarif["runs"][0]["results"]]
+    """The file and line of each error."""
+    found = [result["locations"][0]["physicalLocation"] for result in errors(sarif)]
     assert all(place["region"]["endLine"] == place["region"]["startLine"] for place in found)
     return [(place["artifactLocation"]["uri"], place["region"]["startLine"]) for place in found]
 
@@ -38,14 +42,16 @@ def test_sarif_points_at_each_side_from_the_repository_s_root(cli, tmp_path, mon
     (tmp_path / "deps/requirements.txt").write_text("-r '../my pins.txt'\n")
     monkeypatch.chdir(tmp_path / "deps")
     result = cli("lock", "requirements.txt", "--format", "sarif")
-    found = {(each["ruleId"], each["level"]) for each in result.json["runs"][0]["results"]}
-    assert (result.status, found) == (1, {("pandas/numpy-2-abi", "error")})
+    found = {each["ruleId"] for each in errors(result.json)}
+    assert (result.status, found) == (1, {"pandas/numpy-2-abi"})
     assert places(result.json) == [("my%20pins.txt", 3), ("my%20pins.txt", 2)]
 
 
 def test_sarif_points_at_the_version_in_a_lock(cli, tmp_path):
     tables = '[[package]]\nname = "numpy"\nversion = "2.0.2"\n[[package]]\nname = "pandas"\nversion = "1.5.3"\n'
-    (tmp_path / "poetry.lock").write_text(tables + '[metadata]\nlock-version = "2.0"\npython-versions = "3.11.*"\n')
+    (tmp_path / "poetry.lock").write_text(
+        tables + '[metadata]\nlock-version = "2.0"\npython-versions = "3.11.*"\ncontent-hash = "0"\n'
+    )
     assert places(cli("lock", "--format", "sarif").json) == [("poetry.lock", 6), ("poetry.lock", 3)]
 
 
@@ -53,7 +59,7 @@ def test_sarif_fingerprints_differ_by_side_and_outlast_an_edit(cli, tmp_path):
     prints = []
     for text in (PINS, "alpha==1\n\npandas==1.5.2\nnumpy==2.0.1\n"):
         (tmp_path / "requirements.txt").write_text(text)
-        results = cli("lock", "--format", "sarif").json["runs"][0]["results"]
+        results = errors(cli("lock", "--format", "sarif").json)
         prints.append({each["partialFingerprints"]["primaryLocationLineHash"] for each in results})
     assert prints[0] == prints[1]
     assert len(prints[0]) == 2
@@ -101,8 +107,13 @@ def test_the_action_selects_groups_extras_and_a_platform(tmp_path):
     (tmp_path / "compatcheck").symlink_to(sys.prefix)
     (tmp_path / "pyproject.toml").write_text(
         """
-        project = { name = "p", dependencies = ["alpha==1"], optional-dependencies = { a = [], b = ["numpy==2.0.2"] } }
-        dependency-groups = { c = [], d = ["pandas==1.5.3; sys_platform == 'win32'"] }
+        [project]
+        name = "p"
+        dependencies = ["alpha==1"]
+        optional-dependencies = { a = [], b = ["numpy==2.0.2"] }
+        [dependency-groups]
+        c = []
+        d = ["pandas==1.5.3; sys_platform == 'win32'"]
         """
     )
     given = {"LOCKFILE": "pyproject.toml", "EXTRA_NAMES": "a, b", "GROUP_NAMES": "c\nd\n"}

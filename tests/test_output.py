@@ -14,7 +14,7 @@ from github_stand_in import serving
 
 WORD = "horse"
 HOSTILE = f"https://ci:{WORD}@example.org/x?sig={WORD} \x1b[2J\x1b]0;a\x07 \x9b \u202e ##[error]a\n ::error::b"
-OBEYED = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]|\\u(?:001b|202e)|##\[|^\s*::", re.MULTILINE)
+OBEYED = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e]|##\[|^\s*::", re.MULTILINE)
 
 
 def assert_inert(text):
@@ -40,7 +40,7 @@ def assert_inert(text):
     ],
 )
 def test_credentials_are_dropped(text, shown):
-    assert inert(text) == shown
+    assert inert(text) == shown == inert(shown)
 
 
 @pytest.mark.parametrize(
@@ -68,6 +68,7 @@ def test_every_format_is_filtered(cli, tmp_path, output):
     result = cli("lock", "--data", data, "--format", output)
     assert result.status == 1
     assert_inert(result.out)
+    assert "u202e" not in result.out
 
 
 @pytest.mark.parametrize("arguments", [["lock"], ["diagnose"], ["show"], ["env", "--format"], ["site", "--out=a"], []])

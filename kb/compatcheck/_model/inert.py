@@ -12,7 +12,7 @@ _SLASHES = r":(?:\\?/){2}|(?<=http):[/\\]|(?<=https):[/\\]"
 _URL = re.compile(rf"(?P<slashes>{_SLASHES})(?P<rest>(?:(?!{_SLASHES})\S)+)", re.IGNORECASE)
 _NAME_BEFORE_PASSWORD = re.compile(r"(?![A-Za-z]:[/\\])[^/\\:\[]*:(?!\d+[/\\?#]|\d*\W*$)")  # not a drive or a port
 _CONDA_TOKEN = re.compile(r"/t/[A-Za-z]{2}-[\w-]{20,}")
-_QUERY = re.compile(r"(?<=\?)[^#'\"`<>)]*[^#'\"`<>).,:;]")
+_QUERY = re.compile(r"(?<=\?)[^#'\"`<>)]*[^#'\"`<>),:;]")
 _PARAMETERS_THAT_NAME_A_PAGE = ("id", "page", "pageid", "ref", "rev", "tab", "tag", "title", "v", "version", "view")
 _USER_WITHOUT_SCHEME = re.compile(r"(?<![^\s'\"`=(])[\w.%+-]{1,100}:[^\s/]{1,500}@(?=[\w\[])")
 
