@@ -22,6 +22,12 @@ class Library:
     inner: str = ""
     built_with: str = ""
     beside: dict[str, str] = field(default_factory=dict)
+    built: dict[str, str] = field(default_factory=dict)
+    formerly: str = ""
+    every: int = 1
+    assembled_from: str = ""
+    unread: str = ""
+    borrows: dict[str, str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -52,6 +58,16 @@ class Names:
 # Keyed by scope: `package a.b` holds submodules, `module a.b` attributes, `class C` members, `def C.f` keywords.
 # Errors name a class or function without its module, so those of one name share a scope.
 Surface = dict[str, Names]
+
+
+def agreed(one: Surface, other: Surface) -> Surface:
+    """The surface in which whatever these two differ on is unknown."""
+    both: Surface = {}
+    for scope in one.keys() | other.keys():
+        first, second = one.get(scope, Names(open=True)), other.get(scope, Names(open=True))
+        disputed = (first.sure ^ second.sure) | first.perhaps | second.perhaps
+        both[scope] = Names(first.sure & second.sure, disputed, first.open or second.open)
+    return both
 
 
 def encode(surface: Surface) -> dict[str, Any]:

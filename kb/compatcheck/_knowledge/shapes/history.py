@@ -15,6 +15,12 @@ class LibraryLine(StrictTable):
     built_with: NotRequired[str]
     inner: NotRequired[str]
     shallow: NotRequired[str]
+    built: NotRequired[dict[str, str]]
+    formerly: NotRequired[str]
+    every: NotRequired[int]
+    assembled_from: NotRequired[str]
+    unread: NotRequired[str]
+    borrows: NotRequired[dict[str, str]]
 
 
 class ErrorWordings(StrictTable):
