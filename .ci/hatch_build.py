@@ -15,9 +15,10 @@ class IndexHook(BuildHookInterface):
             return  # a checkout compiles to the cache, so that edits to data/ take effect
         sys.path.insert(0, str(Path(self.root, "kb")))
         from compatcheck._knowledge.index.build import compile_folder
+        from compatcheck._knowledge.index.sealed import save
 
         index = Path(self.scratch.name, "index.sqlite")
-        compile_folder(Path(self.root, "data"), index)
+        save(compile_folder(Path(self.root, "data")), index)
         build_data["force_include"][str(index)] = "compatcheck/_bundled/index.sqlite"
 
     def finalize(self, version: str, build_data: dict[str, Any], artifact_path: str) -> None:

@@ -1,3 +1,4 @@
+import datetime
 import hashlib
 import json
 from functools import partial
@@ -11,7 +12,9 @@ from compatcheck._knowledge.published import publish
 from conftest import record
 from github_stand_in import serving
 
-NEW = record(["alpha <2"], ["alpha >=2"], id="alpha/new", added="2099-01-02")
+TODAY = datetime.date.today()
+TOMORROW = TODAY + datetime.timedelta(days=1)
+NEW = record(["alpha <2"], ["alpha >=2"], id="alpha/new", added=str(TODAY))
 
 
 @pytest.fixture
@@ -23,7 +26,7 @@ def offer(tmp_path, monkeypatch):
     with serving(partial(SimpleHTTPRequestHandler, directory=tmp_path)) as address:
 
         def write(*records, **more):
-            body = {"schema_version": 1, "date": "2099-01-02", "records": records, **more}
+            body = {"schema_version": 1, "date": str(TODAY), "records": records, **more}
             (tmp_path / "v1/records.json").write_text(json.dumps(body))
             return address
 
@@ -42,7 +45,7 @@ def test_takes_in_what_the_site_publishes(cli, offer, tmp_path, monkeypatch):
     assert found(cli) == ["pandas/numpy-2-abi"]
     assert "1 of them not bundled" in cli("update").out
     assert found(cli) == ["pandas/numpy-2-abi", "alpha/new"]
-    assert "Records of 2099-01-02" in cli("lock").out
+    assert f"Records of {TODAY}" in cli("lock").out
     with monkeypatch.context() as pinned:
         pinned.setenv("COMPATCHECK_RECORDS", "bundled")
         assert "alpha/new" not in found(cli)
@@ -85,7 +88,7 @@ def test_older_records_a_missing_page_and_no_address(cli, offer):
 
 def test_goes_through_the_proxy_that_the_environment_names(cli, offer, monkeypatch):
     site, asked = offer(NEW), []
-    body = json.dumps({"schema_version": 1, "date": "2099-01-02", "records": [NEW]}).encode()
+    body = json.dumps({"schema_version": 1, "date": str(TODAY), "records": [NEW]}).encode()
     for variable in ("no_proxy", "NO_PROXY"):
         monkeypatch.delenv(variable, raising=False)
     with upstream.serving(lambda address: asked.append(address) or body) as proxy:

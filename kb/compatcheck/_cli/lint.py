@@ -20,7 +20,7 @@ def command(
         print(json.dumps(record_schema(), indent=2))
         return
     contents = audit_folder(data or bundled() / "data")
-    for fault in sorted(contents.faults):
+    for fault in contents.faults:
         print(fault)
     records, reproduced = len(contents.records), len(contents.receipts)
     pairings = len(contents.entries) - records

@@ -26,11 +26,10 @@ def command(
 ) -> None:
     """Fetch newer records from a compatcheck site. Nothing else ever does."""
     from compatcheck._inputs.settings import read_settings
-    from compatcheck._knowledge.update import update
-    from compatcheck._system.locate import updated_index
+    from compatcheck._knowledge.update import drop_update, update
 
     if reset:
-        updated_index().unlink(missing_ok=True)
+        drop_update()
         print("Now using the bundled records.")
     elif address := address or read_settings().update_url:
         print(update(address, sha256, as_of and as_of.date()))

@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from compatcheck._knowledge.codec import adapter
+from compatcheck._knowledge.index.read import open_index
 from compatcheck._knowledge.lint import Linter
-from compatcheck._knowledge.load import Contents, Fault, load_folder, validated
+from compatcheck._knowledge.load import Contents, Fault, load_folder, load_histories, validated
 from compatcheck._knowledge.shapes.own import OWN_SHAPES
 from compatcheck._knowledge.shapes.shared import shape_of
 from compatcheck._model.aliases import Aliases
@@ -15,49 +16,62 @@ from compatcheck._model.errors import DataError
 from compatcheck._model.record import Record
 from compatcheck._system.locate import bundled
 
+Documents = dict[str, dict[str, Any]]
+
 
 def audit_folder(folder: Path) -> Contents:
-    """Load a folder and add the faults that lint finds. The bundled aliases and subjects count as known."""
+    """The contents of a folder, with the faults that lint finds. The bundled aliases and subjects count as known."""
     if not folder.is_dir():
         raise DataError(f"{folder}: not a folder")
     contents = load_folder(folder)
-    if not contents.files and not contents.faults:
+    load_histories(folder, contents)
+    if not contents.files and not contents.histories and not contents.faults:
         raise DataError(f"{folder}: holds no records")
     shipped = bundled() / "data"
-    layers = [contents.documents] if folder.samefile(shipped) else [load_folder(shipped).documents, contents.documents]
-    linter = linter_over(layers)
-    for entry in contents.entries + contents.malformed:
-        contents.faults += [Fault(contents.files[entry.id], *found) for found in linter.faults(entry)]
+    lint_entries(contents, {} if folder.samefile(shipped) else open_index(updates=False).shared_documents())
     _check_own_documents(folder, contents)
+    contents.faults = sorted(set(contents.faults))
     return contents
 
 
+def lint_entries(contents: Contents, bundled_documents: Documents) -> None:
+    """Add the faults of each record and pairing to `contents`."""
+    linter = _linter_over([bundled_documents, contents.documents], frozenset(contents.receipts))
+    for entry in contents.entries + contents.malformed:
+        contents.faults += [Fault(contents.files[entry.id], *found) for found in linter.faults(entry)]
+
+
 def _check_own_documents(folder: Path, contents: Contents) -> None:
-    """Loading checks the documents that records rely on. This checks the rest, which only the bundled folder uses."""
+    """Add the faults of the files that loading does not check, since only the bundled folder's are used."""
     for name, table in contents.documents.items():
         path = folder / f"{name}.toml"
         if name in OWN_SHAPES:
             validated(OWN_SHAPES[name], table, path, contents)
         elif not shape_of(name):
             contents.faults.append(Fault(path, "", "an unknown file; docs/records.md lists those that are read"))
+    listed = contents.documents.get("api-libraries", {}).get("libraries")
+    for path in (folder / "api").glob("*.txt"):
+        if not isinstance(listed, dict) or path.stem not in listed:
+            contents.faults.append(Fault(path, "", "is not read until api-libraries.toml lists it with its modules"))
 
 
-def linter_over(layers: list[dict[str, Any]]) -> Linter:
+def _linter_over(layers: list[Documents], reproduced: frozenset[str]) -> Linter:
     """A linter that knows the aliases, subjects, landmarks and releases in these sets of documents."""
 
     def table(document: str, key: str) -> dict[str, Any]:
         return {name: value for layer in layers for name, value in layer.get(document, {}).get(key, {}).items()}
 
+    def under(folder: str) -> list[dict[str, Any]]:
+        return [body for layer in layers for name, body in layer.items() if name.startswith(f"{folder}/")]
+
     aliases = adapter(Aliases).validate_python({"families": table("aliases", "families")}, extra="ignore")
-    checkouts = [body for layer in layers for name, body in layer.items() if name.startswith("checkouts/")]
-    releases = table("scraped/releases", "packages")
+    checkouts = under("checkouts")
     return Linter(
         aliases=aliases,
-        subjects=frozenset(
-            s for layer in layers for name, body in layer.items() if name.startswith("subjects/") for s in body
-        ),
+        subjects=frozenset(subject for body in under("subjects") for subject in body),
         landmarks={body["subject"]: [mark["name"] for mark in body.get("landmarks", [])] for body in checkouts},
-        releases={aliases.subject(name): versions for name, versions in releases.items()},
+        releases={aliases.subject(name): versions for name, versions in table("scraped/releases", "packages").items()},
+        reproduced=reproduced,
     )
 
 

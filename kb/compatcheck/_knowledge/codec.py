@@ -12,7 +12,7 @@ _ADAPTERS: dict[type, TypeAdapter[Any]] = {}
 
 
 def adapter(shape: type[Shape]) -> TypeAdapter[Shape]:
-    """Building an adapter takes milliseconds, so each is built once and only when needed."""
+    """The validator and encoder of a shape. Building one takes milliseconds, so each is built once, when needed."""
     if shape not in _ADAPTERS:
         _ADAPTERS[shape] = TypeAdapter(shape)
     return _ADAPTERS[shape]

@@ -1,4 +1,4 @@
-"""Reads `data/api/`: in which releases of a library a name exists. docs/api-history.md gives the format."""
+"""In which releases of a library a name exists. docs/api-history.md says how the history is made."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+from packaging.version import Version
+
 from compatcheck._knowledge.index.read import Index
-from compatcheck._system.locate import bundled
 
 Kind = Literal["package", "module", "class", "def"]
 
@@ -29,9 +30,13 @@ class Span:
 
     @property
     def range(self) -> str:
-        """The state may have begun in any patch of the first series, so a name is counted on only from `first`."""
-        lower = self.start and (self.first if self.state == "+" else self.start)
-        return ",".join([f">={lower}"] * bool(lower) + [f"<{self.end}"] * bool(self.end))
+        """The span as specifiers. A name may have come in any patch of a series, so it counts only from `first`."""
+        bounds = []
+        if self.start:
+            bounds.append(f">={self.first if self.state == '+' else self.start}")
+        if self.end:
+            bounds.append(f"<{self.end}")
+        return ",".join(bounds)
 
 
 @dataclass(frozen=True)
@@ -47,43 +52,45 @@ class History:
         return [span for span in self.spans if span.state == "+"]
 
 
-@cache
-def _text(library: str) -> str:
-    path = bundled() / "data" / "api" / f"{library}.txt"
-    return path.read_text(encoding="utf-8") if path.is_file() else ""
-
-
-@cache
-def _words(library: str) -> str:
-    """The same text with only spaces between words, so that a whole word can be found by `str.find`."""
-    return _text(library).replace("\t", " ").replace("\n", " ")
-
-
 def histories(index: Index, library: str, kind: Kind, name: str) -> Iterator[History]:
     """The history of a name under each owner of one kind in which it changed."""
-    text, words = _text(library), _words(library)
-    position = words.find(f" {name} ")
-    while position >= 0:
-        end = text.index("\n", position + 1)
-        row = text[text.rfind("\n", 0, position + 1) + 1 : end].split("\t")
-        if row[0] == kind and name in row[3].split():
-            spans = _spans(row[2], text[: text.index("\n")])
-            yield from (History(library, owner.strip("."), spans) for owner in row[1].split())
-        position = words.find(f" {name} ", end)
+    for owners, states in index.history.changes(library, kind, name):
+        spans = _spans(states, index.history.libraries[library].releases)
+        yield from (History(library, owner.strip("."), spans) for owner in owners.split())
 
 
-def _spans(states: str, heading: str) -> tuple[Span, ...]:
-    read = dict(pair.split("=") for pair in heading.split()[1:])
-    series = list(read)
-    marks = [(word[0], word[1:]) for word in states.split()]
-    ends = [*(start for _, start in marks[1:]), None]
-    return tuple(
-        Span(
-            state,
-            None if start == series[0] else start,
-            end,
-            read[start],
-            read[series[series.index(end) - 1 if end else -1]],
-        )
-        for (state, start), end in zip(marks, ends, strict=True)
-    )
+def library_modules(index: Index) -> dict[str, list[str]]:
+    """The top-level modules of each library that has a history. `python` has none."""
+    return {name: library.modules for name, library in index.history.libraries.items()}
+
+
+def library_of(index: Index, dotted_module: str) -> str | None:
+    """The library whose history covers a module, or a name in one. None for the standard library, which is `python`."""
+    while dotted_module and dotted_module not in index.history.library_by_module:
+        dotted_module = dotted_module.rpartition(".")[0]
+    return index.history.library_by_module.get(dotted_module)
+
+
+def releases_read(index: Index, library: str) -> list[Version]:
+    """The releases that a library's history rests on, oldest first. Empty if it has no history."""
+    held = index.history.libraries.get(library)
+    return [Version(release) for release in _release_by_series(held.releases).values()] if held else []
+
+
+@cache
+def _release_by_series(releases: str) -> dict[str, str]:
+    return dict(pair.split("=") for pair in releases.split())
+
+
+@cache
+def _spans(states: str, releases: str) -> tuple[Span, ...]:
+    release_of = _release_by_series(releases)
+    series = list(release_of)
+    words = states.split()
+    ends = [*(word[1:] for word in words[1:]), None]
+    spans = []
+    for word, end in zip(words, ends, strict=True):
+        state, start = word[0], word[1:]
+        last = series[series.index(end) - 1] if end else series[-1]
+        spans.append(Span(state, None if start == series[0] else start, end, release_of[start], release_of[last]))
+    return tuple(spans)

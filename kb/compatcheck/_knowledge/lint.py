@@ -19,32 +19,48 @@ from compatcheck._model.record import Entry, Pairing, Record, Reproducer
 Faults = Iterator[tuple[str, str]]
 
 _ID = re.compile(r"[a-z0-9][a-z0-9._-]*(/[a-z0-9][a-z0-9._-]*)*")
+_NAME = re.compile(r"[A-Za-z_]\w*(\.[A-Za-z_]\w*)*(\([A-Za-z_]\w*=\))?")
+_REPLACEMENT = re.compile(r"[!-~][ -~]*|")
 _SHORTEST_SIGNATURE = 10
 
 
 @dataclass(frozen=True)
 class Linter:
-    """`subjects` are the known subjects that are no package; `landmarks` and `releases` are lists by subject."""
+    """`subjects` are the known subjects that are no package; `landmarks` and `releases` are lists by subject.
+
+    `reproduced` holds the ids of the records whose receipt still counts.
+    """
 
     aliases: Aliases
     subjects: frozenset[str]
     landmarks: Mapping[str, Sequence[str]]
     releases: Mapping[str, str]
+    reproduced: frozenset[str]
 
     def faults(self, entry: Entry) -> Faults:
+        try:
+            clauses = list(_placed_clauses(entry))
+        except InputError as error:
+            yield "", str(error)
+            return
         yield from _prose(entry)
         yield from _signatures(entry)
-        for place, clause in _placed_clauses(entry):
+        for place, clause in clauses:
             yield from ((place, message) for message in self._clause(clause))
-        if isinstance(entry, Record):
+        if entry.evidence == "reproduced" and entry.id not in self.reproduced:
+            yield "evidence", "'reproduced' with no receipt"
+        if isinstance(entry, Pairing):
+            yield from row_faults(entry)
+        else:
             yield from self._condition(entry)
             yield from self._fixes(entry)
+            yield from _names(entry)
             if entry.reproducer:
                 yield from self._reproducer(entry, entry.reproducer)
 
     def _clause(self, clause: Clause) -> Iterator[str]:
         subject = clause.subject
-        if ":" in subject and subject not in self.subjects and not subject.startswith("git:"):
+        if not self._knows(subject):
             yield f"unknown subject {subject!r}; the files under subjects/ list those that are not packages"
         if not (clause.absent or clause.words or clause.landmarks) and clause.versions.is_empty:
             yield f"no version satisfies {clause.range!r}; a comma means 'and', so write 'or' between alternatives"
@@ -54,10 +70,15 @@ class Linter:
             elif name not in self.landmarks.get(subject, ()):
                 yield f"{name!r} is not a landmark of {subject}; add it under checkouts/"
         released = _numbers(self.releases.get(subject, ""))
-        for edge in clause.boundaries if released else ():
+        if not released:
+            return
+        for edge in clause.boundaries:
             # Projects delete their old releases from the index, so nothing is known before the first that is listed.
             if edge.release > released[0] and not any(_is_near(edge.release, release) for release in released):
                 yield f"no release of {subject} is near {edge}"
+
+    def _knows(self, subject: str) -> bool:
+        return is_package(subject) or subject == "python" or subject in self.subjects or subject.startswith("git:")
 
     def _condition(self, record: Record) -> Faults:
         if not record.when and not record.signatures:
@@ -101,6 +122,21 @@ class Linter:
                     continue
                 if Evaluator(facts, self.aliases).judge(record).truth is wrong:
                     yield f"reproducer.{key}[{number}]", f"`when` is {str(wrong).lower()} for these pins"
+
+
+def row_faults(pairing: Pairing) -> Faults:
+    if not pairing.rows or not all(row.when and row.needs for row in pairing.rows):
+        yield "rows", "a pairing needs rows, each with `when` and `needs`"
+
+
+def _names(record: Record) -> Faults:
+    if record.names and not (record.user_code and record.when):
+        yield "names", "only a record with `user_code` and `when` can list names"
+    for name, replacement in record.names.items():
+        if not _NAME.fullmatch(name):
+            yield "names", f"{name!r} should be such as 'numpy.float_' or 'httpx.Client(proxies=)'"
+        if replacement == name or not _REPLACEMENT.fullmatch(replacement):
+            yield "names", f'{name!r} needs one line of code to write instead, or ""'
 
 
 @cache

@@ -1,4 +1,4 @@
-"""Reads a data folder and checks the shape of each file. What is well formed but wrong is for `_lint`."""
+"""Reads a data folder and checks the shape of each file. What is well formed but wrong is for `lint`."""
 
 from __future__ import annotations
 
@@ -12,6 +12,9 @@ from typing import Any, TypeVar
 from pydantic import ValidationError
 
 from compatcheck._knowledge.codec import adapter
+from compatcheck._knowledge.history_file import HistoryFile, parse_history
+from compatcheck._knowledge.lint import row_faults
+from compatcheck._knowledge.shapes.history import LibrariesFile
 from compatcheck._knowledge.shapes.shared import shape_of
 from compatcheck._model.clause import parse_clause
 from compatcheck._model.errors import InputError
@@ -20,8 +23,13 @@ from compatcheck._system.text import read_text_file
 
 Shape = TypeVar("Shape")
 
+# In a folder that holds records directly, these are still no records.
+_BESIDE_RECORDS = ("aliases", "subjects", "checkouts")
+_NEWER_BESIDE_RECORDS = ("modules", "api-libraries")
+_CLAUSE_KEYS = ("when", "needs", "require", "subjects")
 _MESSAGES = {
     "unexpected_keyword_argument": "unknown key; docs/records.md lists the keys",
+    "extra_forbidden": "unknown key; the file's own heading lists the keys",
     "missing": "this key is required",
     "tuple_type": "should be a list, in square brackets",
 }
@@ -50,6 +58,7 @@ class Contents:
     files: dict[str, Path] = field(default_factory=dict)
     receipts: dict[str, Receipt] = field(default_factory=dict)
     documents: dict[str, Any] = field(default_factory=dict)
+    histories: dict[str, HistoryFile] = field(default_factory=dict)
     faults: list[Fault] = field(default_factory=list)
 
     @property
@@ -62,7 +71,7 @@ def receipt_path(folder: Path, record: str) -> Path:
 
 
 def load_folder(folder: Path) -> Contents:
-    """Read `records/`, `pairings/` and the rest. A folder with neither of the two holds records directly."""
+    """The contents of a folder, less its histories. One with no `records/` or `pairings/` holds records directly."""
     contents = Contents()
     structured = (folder / "records").is_dir() or (folder / "pairings").is_dir()
     entries = []
@@ -70,17 +79,43 @@ def load_folder(folder: Path) -> Contents:
         name = path.relative_to(folder).with_suffix("").as_posix()
         if name.startswith(".") or "/." in name or (table := _read_toml(path, contents)) is None:
             continue
-        if name.startswith(("records/", "pairings/")) or not (
-            structured or name.partition("/")[0] in ("aliases", "subjects", "checkouts")
-        ):
+        if name.startswith(("records/", "pairings/")) or (not structured and _is_loose_record(name, table)):
             entries.append((name.removeprefix("records/"), path, table))
-        elif {"title", "cause"} <= table.keys():
+        elif _looks_like_a_record(table):
             contents.faults.append(Fault(path, "", "looks like a record, but is outside records/; move it there"))
         elif not (shape := shape_of(name)) or validated(shape, table, path, contents) is not None:
             contents.documents[name] = table
     for name, path, table in entries:
         _load_entry(name, path, table, folder, contents)
     return contents
+
+
+def load_histories(folder: Path, contents: Contents) -> None:
+    """Add to `contents` the file under `api/` of each library that the folder's `api-libraries.toml` lists."""
+    listing = folder / "api-libraries.toml"
+    if not listing.is_file() or not (folder / "api").is_dir():
+        return
+    table = _read_toml(listing, contents)
+    listed = None if table is None else validated(LibrariesFile, table, listing, contents)
+    if listed is None:
+        return
+    for library, line in listed["libraries"].items():
+        path = folder / "api" / f"{library}.txt"
+        try:
+            contents.histories[library] = parse_history(read_text_file(path), line["modules"])
+        except InputError as error:
+            contents.faults.append(Fault(path, "", str(error).removeprefix(f"{path}: ")))
+
+
+def _looks_like_a_record(table: dict[str, Any]) -> bool:
+    return {"title", "cause"} <= table.keys()
+
+
+def _is_loose_record(name: str, table: dict[str, Any]) -> bool:
+    """True for a record in a folder that holds records directly."""
+    if name in _NEWER_BESIDE_RECORDS:
+        return _looks_like_a_record(table)
+    return name.partition("/")[0] not in _BESIDE_RECORDS
 
 
 def _read_toml(path: Path, contents: Contents) -> dict[str, Any] | None:
@@ -134,20 +169,23 @@ def _load_entry(name: str, path: Path, table: dict[str, Any], folder: Path, cont
     parses = len(contents.faults) == unparsed
     table = {**table, "id": name}
     entry = validated(Pairing, table, path, contents) if is_pairing else validated(Record, table, path, contents)
-    if isinstance(entry, Pairing) and not (entry.rows and all(row.when and row.needs for row in entry.rows)):
-        return refuse("rows", "a pairing needs rows, each with `when` and `needs`")
+    if isinstance(entry, Pairing) and (fault := next(row_faults(entry), None)):
+        return refuse(*fault)
     if entry is None or not parses:
         return None
     contents.files[name] = path
     if isinstance(entry, Record) and (receipt := _current_receipt(entry, folder, contents)):
         contents.receipts[name] = receipt
         entry = replace(entry, evidence="reproduced")
-    (contents.entries if len(contents.faults) == before else contents.malformed).append(entry)
+    if len(contents.faults) == before:
+        contents.entries.append(entry)
+    else:
+        contents.malformed.append(entry)
     return None
 
 
 def _with_scraped_rows(table: dict[str, Any], scraped: dict[str, Any]) -> dict[str, Any]:
-    """A curated row replaces the scraped row with the same `when`, so corrections survive a new scrape."""
+    """The pairing with the scraped rows added. Its own row with the same `when` wins, and so survives a new scrape."""
     curated = table.get("rows", [])
     corrected = [row.get("when") for row in curated]
     return {**table, "rows": [row for row in scraped["rows"] if row["when"] not in corrected] + curated}
@@ -161,7 +199,7 @@ def _clause_texts(value: object, place: str = "") -> Iterator[tuple[str, str]]:
         for number, item in enumerate(value):
             if not isinstance(item, str):
                 yield from _clause_texts(item, f"{place}[{number}]")
-            elif place.rpartition(".")[2] in ("when", "needs", "require", "subjects"):
+            elif place.rpartition(".")[2] in _CLAUSE_KEYS:
                 yield f"{place}[{number}]", item
 
 
@@ -171,7 +209,7 @@ def _current_receipt(record: Record, folder: Path, contents: Contents) -> Receip
         return None
     try:
         receipt = validated(Receipt, json.loads(read_text_file(path)), path, contents)
-    except (ValueError, InputError) as error:
+    except (ValueError, RecursionError, InputError) as error:
         contents.faults.append(Fault(path, "", f"not a receipt ({error}); delete it and verify the record again"))
         return None
     return receipt if receipt and receipt.digest == record.digest else None

@@ -1,28 +1,38 @@
-"""The records as one JSON document: what the site publishes and `compatcheck update` takes in."""
+"""The files that a site publishes and `compatcheck update` takes in.
+
+Release 0.1.0 refuses an unknown key in `records.json` but ignores an unknown document, so whatever is newer than it
+goes under `documents`.
+"""
 
 from __future__ import annotations
 
 import datetime
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from pydantic import ValidationError
 
-from compatcheck._knowledge.audit import linter_over
+from compatcheck._knowledge.audit import lint_entries
 from compatcheck._knowledge.codec import adapter, encode
-from compatcheck._knowledge.index.build import compile_contents
 from compatcheck._knowledge.index.read import Index, is_shared
-from compatcheck._knowledge.load import Contents
+from compatcheck._knowledge.load import Contents, Fault, validated
+from compatcheck._knowledge.shapes.history import LibraryName
 from compatcheck._knowledge.shapes.shared import shape_of
-from compatcheck._model.errors import DataError, InputError
-from compatcheck._model.record import Entry, Pairing, Receipt, Record, Strict
+from compatcheck._model.errors import DataError
+from compatcheck._model.record import Pairing, Receipt, Record, Strict
+
+Shape = TypeVar("Shape")
 
 PUBLISHED_PATH = "v1/records.json"
+_MOST_FAULTS_SHOWN = 20
 
 
 @dataclass(frozen=True, kw_only=True)
 class Published(Strict):
+    """`records.json`. Of its `documents`, `names` has each record's `names`, and `api` has each `ListedHistory`."""
+
     schema_version: Literal[1]
     date: datetime.date
     records: tuple[Record, ...]
@@ -31,61 +41,101 @@ class Published(Strict):
     documents: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
-def publish(index: Index) -> str:
+@dataclass(frozen=True, kw_only=True)
+class ListedHistory:
+    """A history of names that the site holds at `history_path`."""
+
+    modules: list[str]
+    sha256: str
+
+
+def history_path(library: str) -> str:
+    return f"v1/api/{library}.txt"
+
+
+def published_files(index: Index) -> Iterator[tuple[str, str]]:
+    """The path and the text of each file that `update` may fetch."""
+    listed = {}
+    for library in index.history.libraries:
+        history = index.history.file(library)
+        listed[library] = ListedHistory(modules=list(history.modules), sha256=history.digest)
+        yield history_path(library), history.text
+    yield PUBLISHED_PATH, publish(index, listed)
+
+
+def publish(index: Index, histories: Mapping[str, ListedHistory] | None = None) -> str:
+    """The text of `records.json`."""
     entries = index.entries()
+    records = [entry for entry in entries if isinstance(entry, Record)]
+    names = {record.id: record.names for record in records if record.names}
     return encode(
         Published(
             schema_version=1,
             date=index.date,
-            records=tuple(entry for entry in entries if isinstance(entry, Record)),
+            records=tuple(replace(record, names={}) for record in records),
             pairings=tuple(entry for entry in entries if isinstance(entry, Pairing)),
             receipts=tuple(filter(None, (index.receipt(entry.id) for entry in entries))),
-            documents=index.shared_documents(),
+            documents={**index.shared_documents(), "names": names, "api": dict(histories or {})},
         )
     )
 
 
 def decode(data: bytes, source: str) -> Published:
+    """The contents of `records.json`, with each record's `names` back in the record."""
     try:
-        return adapter(Published).validate_json(data)
+        published = adapter(Published).validate_json(data)
     except ValidationError as error:
-        fault = error.errors()[0]
+        raise _unreadable(error, source) from None
+    names = _document(published, "names", dict[str, dict[str, str]], source)
+    records = tuple(replace(record, names=names.get(record.id, record.names)) for record in published.records)
+    return replace(published, records=records)
+
+
+def listed_histories(published: Published, source: str) -> dict[str, ListedHistory]:
+    return _document(published, "api", dict[LibraryName, ListedHistory], source)
+
+
+def _document(published: Published, name: str, shape: type[Shape], source: str) -> Shape:
+    try:
+        return adapter(shape).validate_python(published.documents.get(name, {}))
+    except ValidationError as error:
+        raise _unreadable(error, source) from None
+
+
+def _unreadable(error: ValidationError, source: str) -> DataError:
+    fault = error.errors()[0]
     other_version = fault["type"] == "literal_error" and fault["loc"][-1] in ("schema_version", "format")
     if other_version or fault["type"] == "unexpected_keyword_argument":
-        raise DataError(f"{source}: is in a newer format than this release knows; upgrade compatcheck")
-    place = ".".join(map(str, fault["loc"]))
-    raise DataError(f"{source}: not the records of a compatcheck site ({f'{place}: ' * bool(place)}{fault['msg']})")
+        return DataError(f"{source}: is in a newer format than this release knows; upgrade compatcheck")
+    cause = fault["msg"]
+    if fault["loc"]:
+        cause = f"{'.'.join(map(str, fault['loc']))}: {cause}"
+    return DataError(f"{source}: not the records of a compatcheck site ({cause})")
 
 
 def as_of(published: Published, day: datetime.date) -> Published:
-    """Without what was added after a day."""
+    """The same without what was added after a day."""
     records = tuple(record for record in published.records if (record.added or day) <= day)
     pairings = tuple(pairing for pairing in published.pairings if (pairing.added or day) <= day)
     return replace(published, date=min(day, published.date), records=records, pairings=pairings)
 
 
-def install(published: Published, source: str, bundled: Index, target: Path) -> None:
-    """Lint everything first, so that the index in use is replaced whole or not at all."""
-    entries: list[Entry] = [*published.records, *published.pairings]
-    documents = {name: body for name, body in published.documents.items() if is_shared(name)}
+def linted_contents(published: Published, source: str, bundled: Index) -> Contents:
+    """What was published, as if read from a data folder. DataError lists what lint finds in it."""
     digests = {record.id: record.digest for record in published.records}
-    receipts = {r.record: r for r in published.receipts if digests.get(r.record) == r.digest}
-    try:
-        for name, body in documents.items():
-            adapter(shape_of(name) or dict).validate_python(body)
-        linter = linter_over([bundled.shared_documents(), documents])
-        faults = [f"{entry.id}: {place}: {message}" for entry in entries for place, message in linter.faults(entry)]
-    except (InputError, ValidationError) as error:
-        faults = [f"malformed: {error}"]
-    faults += [
-        f"{e.id}: 'reproduced' with no receipt" for e in entries if e.evidence == "reproduced" and e.id not in receipts
-    ]
-    faults += [
-        f"{p.id}: an empty row" for p in published.pairings if not p.rows or not all(r.when and r.needs for r in p.rows)
-    ]
-    if len({entry.id for entry in entries}) < len(entries) or not entries:
-        faults.append("it holds no records, or one of them twice")
-    if faults:
-        raise DataError("\n".join([f"{source}: refused, and nothing was changed:", *faults[:20]]))
-    target.parent.mkdir(parents=True, exist_ok=True)
-    compile_contents(Contents(entries=entries, receipts=receipts, documents=documents), target, published.date)
+    contents = Contents(
+        entries=[*published.records, *published.pairings],
+        receipts={each.record: each for each in published.receipts if digests.get(each.record) == each.digest},
+        documents={name: body for name, body in published.documents.items() if is_shared(name)},
+    )
+    contents.files = {entry.id: Path(entry.id) for entry in contents.entries}
+    for name, body in contents.documents.items():
+        validated(shape_of(name) or dict, body, Path(f"malformed {name}"), contents)
+    if not contents.faults:
+        lint_entries(contents, bundled.shared_documents())
+    if not contents.entries or len(contents.files) < len(contents.entries):
+        contents.faults.append(Fault(Path("records"), "", "there are none, or one of them comes twice"))
+    if contents.faults:
+        shown = map(str, contents.faults[:_MOST_FAULTS_SHOWN])
+        raise DataError("\n".join([f"{source}: refused, and nothing was changed:", *shown]))
+    return contents

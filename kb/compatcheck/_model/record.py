@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime
-import hashlib
 import json
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
@@ -99,6 +98,7 @@ class Record(_Entry):
 
     when: tuple[str, ...] = ()
     user_code: bool = False
+    names: dict[str, str] = field(default_factory=dict, hash=False)
     bounded: bool = False
     fixes: tuple[Fix, ...]
     reproducer: Reproducer | None = None
@@ -113,7 +113,9 @@ class Record(_Entry):
 
     @property
     def digest(self) -> str:
-        """Identifies everything that a lab run proves, so that a receipt stops counting once any of it changes."""
+        """A hash of everything that a lab run proves, so that a receipt stops counting once any of it changes."""
+        import hashlib  # slow to load, and no check needs it
+
         proof = self.reproducer
         parts = [self.stage, self.when, self.signatures, self.context, self.unless]
         runs = proof and [proof.python, proof.script, proof.fails, proof.passes, proof.also, str(proof.as_of)]

@@ -16,6 +16,11 @@ def bundled() -> Path:
 
 def updated_index() -> Path:
     """Where `compatcheck update` keeps its index. The number goes up whenever the tables change."""
+    return cache_folder() / "update-2.sqlite"
+
+
+def former_updated_index() -> Path:
+    """Where release 0.1.0 kept it. That one is used until the next update."""
     return cache_folder() / "update-1.sqlite"
 
 

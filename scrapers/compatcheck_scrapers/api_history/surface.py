@@ -14,7 +14,7 @@ class Library:
 
     subject: str
     modules: list[str]
-    since: str
+    since: str = "0"
     distribution: str = ""
     depth: int = 2
     run: bool = False

@@ -11,6 +11,7 @@ import json
 import os
 import pkgutil
 import re
+import site
 import sys
 import types
 import warnings
@@ -24,7 +25,7 @@ _FAILED = object()
 
 
 def _attribute(module: Any, name: str) -> Any:
-    """The value, `_FAILED` if looking it up raises. That is slow to tell from absence, but sees lazy names."""
+    """The value of an attribute, a lazy one too, or `_FAILED` if looking it up raises."""
     try:
         return getattr(module, name)
     except Exception:
@@ -105,6 +106,7 @@ if __name__ == "__main__":
     with open(sys.argv[1]) as source:
         asked = json.load(source)
     sys.path.insert(0, asked["root"])
+    site.getusersitepackages()  # TensorFlow reads site.USER_SITE, which `python -S` leaves unset
     for top in asked["modules"]:
         _sure["package "].add(top)
         _visit(top, [importlib.import_module(top)], asked)

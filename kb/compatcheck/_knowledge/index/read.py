@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import datetime
 import json
 import os
@@ -9,18 +10,20 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
 from compatcheck._knowledge.codec import adapter
-from compatcheck._knowledge.index.cache import connect, intact, open_folder
+from compatcheck._knowledge.index.cache import open_folder
+from compatcheck._knowledge.index.sealed import connect, connect_if_intact, damaged, rows_of
 from compatcheck._model.aliases import Aliases, Family
 from compatcheck._model.clause import parse_clause
 from compatcheck._model.errors import DataError
 from compatcheck._model.facts import Fact
 from compatcheck._model.record import Entry, Pairing, Receipt, Record
-from compatcheck._system.locate import bundled, updated_index
+from compatcheck._system.locate import bundled, former_updated_index, updated_index
 
 if TYPE_CHECKING:
+    from compatcheck._knowledge.index.history_tables import HistoryTables
     from compatcheck._knowledge.shapes.history import LibrariesFile
     from compatcheck._knowledge.shapes.imports import ImportsFile
     from compatcheck._knowledge.shapes.lab import LabFile
@@ -30,29 +33,38 @@ if TYPE_CHECKING:
     from compatcheck._knowledge.shapes.text import TextFile
     from compatcheck._knowledge.shapes.weights import WeightsFile
 
-_SHARED = ("aliases", "scraped/releases", "subjects/", "checkouts/")
+Value = TypeVar("Value")
+
+_SHARED_FILES = ("aliases", "modules", "scraped/releases")
+_SHARED_FOLDERS = ("subjects/", "checkouts/")
 
 
 def is_shared(document: str) -> bool:
     """True for what records rely on. Any other document belongs with the code that reads it, and cannot be added to."""
-    return document.startswith(_SHARED)
+    return document in _SHARED_FILES or document.startswith(_SHARED_FOLDERS)
 
 
 class Index:
     """Several compiled folders read as one. Where two hold the same id, the later wins.
 
-    `date` is the day on which a record was last added or run, a user's own aside.
+    `date` is the day on which a record was last added or run, a user's own aside. `history_folder` is a checkout's
+    data, whose history of names is in none of the layers.
     """
 
-    def __init__(self, layers: list[sqlite3.Connection], date: datetime.date) -> None:
-        self._layers, self.date = layers, date
+    def __init__(self, layers: list[sqlite3.Connection], date: datetime.date, history_folder: Path | None) -> None:
+        self._layers, self.date, self._history_folder = layers, date, history_folder
         self._documents: dict[str, dict[str, Any]] = {}
 
     def _rows(self, query: str, *parameters: object) -> list[Any]:
-        try:
-            return [row for layer in self._layers for row in layer.execute(query, parameters)]
-        except sqlite3.Error as error:
-            raise DataError(f"the index of records is damaged ({error}); reinstall compatcheck") from None
+        return [row for layer in self._layers for row in rows_of(layer, query, *parameters)]
+
+    @cached_property
+    def history(self) -> HistoryTables:
+        from compatcheck._knowledge.index.history_tables import HistoryTables
+
+        if self._history_folder:
+            return HistoryTables([open_folder(self._history_folder, "history"), *self._layers])
+        return HistoryTables(self._layers)
 
     def entries(self) -> list[Entry]:
         """Every record and pairing, withdrawn ones too, by id."""
@@ -74,6 +86,14 @@ class Index:
         conditions = dict(self._rows(query, json.dumps(list(subjects))))
         return self._named([name for name, condition in conditions.items() if possible(condition.splitlines())])
 
+    @cached_property
+    def recorded_names(self) -> frozenset[str]:
+        """Every key of any record's `names`."""
+        return frozenset(name for (name,) in self._rows("SELECT name FROM naming JOIN entry ON id = naming.entry"))
+
+    def entries_naming(self, name: str) -> list[Entry]:
+        return self._named([entry for (entry,) in self._rows("SELECT entry FROM naming WHERE name = ?", name)])
+
     def mentioned(self, subjects: Collection[str]) -> set[str]:
         """Those of the subjects that some entry speaks of."""
         query = "SELECT value FROM json_each(?) WHERE EXISTS (SELECT 1 FROM mention WHERE subject = value)"
@@ -82,7 +102,9 @@ class Index:
     def receipt(self, name: str) -> Receipt | None:
         rows = self._rows("SELECT body FROM receipt WHERE entry = ?", name)
         entry = self.entry(name) if rows else None
-        return adapter(Receipt).validate_json(rows[-1][0]) if entry and entry.evidence == "reproduced" else None
+        if not entry or entry.evidence != "reproduced":
+            return None
+        return _decode(adapter(Receipt).validate_json, rows[-1][0])
 
     @overload
     def document(self, name: Literal["api-libraries"]) -> LibrariesFile: ...
@@ -112,8 +134,10 @@ class Index:
             return self._documents[name]
         merged: dict[str, Any] = self._documents.setdefault(name, {})
         bodies = self._rows("SELECT body FROM document WHERE name = ?", name)
-        for (body,) in bodies if is_shared(name) else bodies[:1]:
-            for key, value in json.loads(body).items():
+        if not is_shared(name):
+            bodies = bodies[:1]
+        for (body,) in bodies:
+            for key, value in _decode(json.loads, body).items():
                 merged[key] = {**merged[key], **value} if isinstance(merged.get(key), dict) else value
         return merged
 
@@ -153,17 +177,52 @@ class Index:
 
 
 def _decoded(rows: list[tuple[str, str, str]]) -> list[Entry]:
-    """By id. Of two rows with one id, the later counts."""
+    """The entries, by id. Of two rows with one id, the later counts."""
     found = {name: (shape, body) for name, shape, body in rows}
     return [
-        adapter(Record).validate_json(body) if shape == "record" else adapter(Pairing).validate_json(body)
+        _decode(adapter(Record).validate_json, body)
+        if shape == "record"
+        else _decode(adapter(Pairing).validate_json, body)
         for _, (shape, body) in sorted(found.items())
     ]
 
 
-def _date(layer: sqlite3.Connection) -> datetime.date:
-    (body,) = layer.execute("SELECT body FROM document WHERE name = 'about'").fetchone()
-    return datetime.date.fromisoformat(json.loads(body)["date"])
+def _decode(decoder: Callable[[str], Value], body: str) -> Value:
+    try:
+        return decoder(body)
+    except ValueError:
+        raise damaged("a row cannot be decoded") from None
+
+
+def date_of(layer: sqlite3.Connection) -> datetime.date:
+    """The day on which a record of this layer was last added or run."""
+    rows = rows_of(layer, "SELECT json_extract(body, '$.date') FROM document WHERE name = 'about'")
+    return _decode(datetime.date.fromisoformat, str(rows[0][0]) if rows else "")
+
+
+def open_update() -> sqlite3.Connection | None:
+    """What `compatcheck update` fetched. None if there is nothing, or if it is damaged."""
+    if os.path.exists(updated_index()):  # noqa: PTH110 (Path.exists raises in a folder that may not be read)
+        return connect_if_intact(updated_index())
+    with contextlib.suppress(sqlite3.Error, DataError):
+        return _open_former_update()
+    return None
+
+
+def _open_former_update() -> sqlite3.Connection:
+    """The update that release 0.1.0 fetched. It has no checksum, so each row is read to check it."""
+    layer = connect(former_updated_index())
+    if rows_of(layer, "PRAGMA quick_check") != [("ok",)]:
+        raise damaged("its pages are inconsistent")
+    layer.executescript("""
+        PRAGMA temp_store = MEMORY;
+        CREATE TEMP TABLE naming (name, entry);
+        CREATE TEMP TABLE library (name, modules, releases, digest);
+    """)
+    Index([layer], date_of(layer), None).entries()
+    for (body,) in rows_of(layer, "SELECT body FROM document UNION ALL SELECT body FROM receipt"):
+        _decode(json.loads, body)
+    return layer
 
 
 def open_index(data: Iterable[str | os.PathLike[str]] = (), *, updates: bool = True) -> Index:
@@ -176,13 +235,14 @@ def open_index(data: Iterable[str | os.PathLike[str]] = (), *, updates: bool = T
     if choice not in ("newest", "bundled", "off"):
         raise DataError(f"COMPATCHECK_RECORDS is {choice!r}; it can be newest, bundled or off")
     shipped = bundled() / "index.sqlite"
+    checkout = None if shipped.is_file() else bundled() / "data"
     try:
-        layers = [connect(shipped) if shipped.is_file() else open_folder(bundled() / "data")]
-        date = _date(layers[0])
+        layers = [open_folder(checkout, "records") if checkout else connect(shipped)]
     except sqlite3.Error as error:
-        raise DataError(f"{shipped}: damaged ({error}); reinstall compatcheck") from None
+        raise damaged(error) from None
+    date = date_of(layers[0])
     if choice == "off":
         layers[0].execute("CREATE TEMP TABLE entry AS SELECT * FROM main.entry WHERE 0")
-    elif updates and choice == "newest" and (update := intact(updated_index())) and _date(update) >= date:
-        layers, date = [*layers, update], _date(update)
-    return Index([*layers, *(open_folder(Path(folder)) for folder in data)], date)
+    elif updates and choice == "newest" and (update := open_update()) and date_of(update) >= date:
+        layers, date = [*layers, update], date_of(update)
+    return Index([*layers, *(open_folder(Path(folder)) for folder in data)], date, checkout)

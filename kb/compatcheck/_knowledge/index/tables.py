@@ -36,3 +36,45 @@ class DocumentRow(SQLModel, table=True):
 
     name: str = Field(primary_key=True)
     body: str
+
+
+class NamingRow(SQLModel, table=True):
+    """A key of a record's `names`."""
+
+    __tablename__ = "naming"
+
+    name: str = Field(primary_key=True)
+    entry: str = Field(primary_key=True, foreign_key="entry.id")
+
+
+class LibraryRow(SQLModel, table=True):
+    """A library with a history. `modules` and `releases` are words parted by spaces; `digest` is that of its file."""
+
+    __tablename__ = "library"
+
+    name: str = Field(primary_key=True)
+    modules: str
+    releases: str
+    digest: str
+
+
+class ChangeRow(SQLModel, table=True):
+    """The owners and the states on one line of a history."""
+
+    __tablename__ = "change"
+
+    id: int = Field(primary_key=True)
+    owners: str
+    states: str
+
+
+class NameRow(SQLModel, table=True):
+    """A name in a history. `changes` lists, in JSON, the ids of the lines that it is on."""
+
+    __tablename__ = "name"
+    __table_args__ = ({"sqlite_with_rowid": False},)
+
+    library: str = Field(primary_key=True, foreign_key="library.name")
+    kind: str = Field(primary_key=True)
+    name: str = Field(primary_key=True)
+    changes: str

@@ -1,13 +1,18 @@
 """The shape of api-libraries.toml, which explains each key."""
 
-from typing import NotRequired
+from typing import Annotated, NotRequired
+
+from pydantic import StringConstraints
 
 from compatcheck._knowledge.shapes.strict import StrictTable
+
+# It names a file, and is a subject.
+LibraryName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")]
 
 
 class LibraryLine(StrictTable):
     modules: list[str]
-    since: str
+    since: NotRequired[str]
     distribution: NotRequired[str]
     depth: NotRequired[int]
     run: NotRequired[bool]
@@ -30,6 +35,8 @@ class ErrorWordings(StrictTable):
 
 
 class LibrariesFile(StrictTable):
-    format: int
-    libraries: dict[str, LibraryLine]
-    errors: ErrorWordings
+    """A user's own gives only `libraries`."""
+
+    format: NotRequired[int]
+    libraries: dict[LibraryName, LibraryLine]
+    errors: NotRequired[ErrorWordings]

@@ -5,15 +5,17 @@ from __future__ import annotations
 import datetime
 import re
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from packaging.version import Version
-from pydantic import AfterValidator
+from pydantic import AfterValidator, StringConstraints
 
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.record import Strict
 
 _Versions = Annotated[str, AfterValidator(lambda text: [Version(word) for word in text.split()])]
+_ModuleName = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*$")]
+_DistributionName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,8 +81,17 @@ class _Scraped:
             raise ValueError("each row needs a list of clauses under `when`")
 
 
+@dataclass(frozen=True, kw_only=True)
+class _Modules(Strict):
+    """modules.toml explains the table."""
+
+    format: Literal[1] = 1
+    providers: dict[_ModuleName, tuple[_DistributionName, ...]]
+
+
 _SHAPES: dict[str, type] = {
     "aliases": Aliases,
+    "modules": _Modules,
     "scraped/releases": _Releases,
     "checkouts": _Checkout,
     "subjects": dict[str, str],
@@ -89,5 +100,5 @@ _SHAPES: dict[str, type] = {
 
 
 def shape_of(name: str) -> type | None:
-    """By the document's name or else its folder. None for one that only the product's own data holds."""
+    """A document's shape, by its name or else its folder. None for one that only the product's own data holds."""
     return _SHAPES.get(name) or _SHAPES.get(name.partition("/")[0])
