@@ -16,6 +16,9 @@ inputs:
   group:
     description: Dependency groups to select as well, separated by spaces, commas or line ends.
     default: ""
+  no-default-groups:
+    description: Leave out the groups, such as dev, that the tool installs unasked.
+    default: "false"
   extra:
     description: Extras to select as well, separated by spaces, commas or line ends.
     default: ""
@@ -96,6 +99,7 @@ runs:
         PYTHON_VERSION: ${{ inputs.python-version }}
         PLATFORM: ${{ inputs.platform }}
         GROUP_NAMES: ${{ inputs.group }}
+        NO_DEFAULT_GROUPS: ${{ inputs.no-default-groups }}
         EXTRA_NAMES: ${{ inputs.extra }}
         ENVIRONMENT: ${{ inputs.environment }}
         FAIL_ON: ${{ inputs.fail-on }}
@@ -107,6 +111,7 @@ runs:
           ${PYTHON_VERSION:+--python-version "$PYTHON_VERSION"} ${PLATFORM:+--platform "$PLATFORM"}
           ${ENVIRONMENT:+--environment "$ENVIRONMENT"} ${FAIL_ON:+--fail-on "$FAIL_ON"} ${DATA:+--data "$DATA"}
         )
+        if [ "$NO_DEFAULT_GROUPS" = true ]; then options+=(--no-default-groups); fi
         for name in ${GROUP_NAMES//,/ }; do options+=(--group "$name"); done
         for name in ${EXTRA_NAMES//,/ }; do options+=(--extra "$name"); done
         check() { "$RUNNER_TEMP/compatcheck/bin/compatcheck" lock "${options[@]}" --format "$1" -- "$LOCKFILE"; }

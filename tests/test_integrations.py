@@ -118,7 +118,7 @@ def test_the_action_selects_groups_extras_and_a_platform(tmp_path):
     )
     given = {"LOCKFILE": "pyproject.toml", "EXTRA_NAMES": "a, b", "GROUP_NAMES": "c\nd\n"}
     assert run_lockfile_step(tmp_path, **given) == 0
-    assert run_lockfile_step(tmp_path, **given, PLATFORM="windows") == 1
+    assert run_lockfile_step(tmp_path, **given, PLATFORM="windows", NO_DEFAULT_GROUPS="true") == 1
 
 
 def test_the_action_checks_a_lockfile_and_writes_a_summary(tmp_path):

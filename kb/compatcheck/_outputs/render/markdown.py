@@ -54,9 +54,7 @@ def render_markdown(report: Report) -> str:
 
 def _finding(finding: Finding, label: str, report: Report) -> Iterator[str]:
     yield from ("", f"### {label}: {escaped(finding.title)}", "", escaped(finding.cause), "")
-    # A failed import's error is the line as it was raised, and not only a signature's own words.
-    most_errors = 0 if finding.origin == "import" else 1
-    yield from map(list_item, at_most(fields_of(finding, report), {"why": 0, "error": most_errors}))
+    yield from map(list_item, at_most(fields_of(finding, report), {"why": 0}))
 
 
 def list_item(field: Field) -> str:
