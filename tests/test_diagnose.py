@@ -4,6 +4,7 @@ import gzip
 import io
 import json
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -140,6 +141,14 @@ def prefixed(prefix):
         PULLEY.replace("gearlib", "\x1b[1;31mgearlib\x1b[0m"),
         PULLEY.replace("\nAttr", "\n运行时出现Attr"),
         json.dumps({"error": PULLEY}),
+        json.dumps({"error": PULLEY.replace("\n", "\r\n").replace("gearlib", "\x1b[31mgearlib")}).replace(
+            "'", r"\u0027"
+        ),
+        json.dumps({"body": json.dumps({"error": PULLEY})}).replace("/", r"\/"),
+        json.dumps({"traceback": PULLEY.splitlines()}, indent=1),
+        "\n".join(json.dumps({"log": line, "stream": "stderr"}) for line in PULLEY.splitlines(keepends=True)),
+        repr(PULLEY.replace("\n", "\r\n").encode()),
+        PULLEY.replace("main.py", r"D:\new\train.py"),
         *map(
             prefixed, ["[rank3]: ", "> ", "2026-01-02T03:04:05.678Z ", "Jan 09 22:13:07 box python[12]: ", "web-1  | "]
         ),
@@ -162,6 +171,38 @@ def test_a_notebooks_link_around_a_path_hides_no_frame(index, frame):
     error = traceback().splitlines()[-1]
     (finding,) = diagnose_text(f"{frame.format(installed('pulley/rope.py'))}\n{error}", index).findings
     assert finding.subjects == ("gearlib", "pulley")
+
+
+def cut(text, width):
+    lines = text.splitlines()
+    return "\r\n".join(line[start : start + width] for line in lines for start in range(0, len(line), width))
+
+
+def test_a_log_cut_at_any_width_reads_as_the_whole_one(index):
+    for width in range(40, 95):
+        (finding,) = diagnose_text(f"It fails{'!' * 200}\n```\n{cut(PULLEY, width)}\n```", index).findings
+        assert (finding.id, finding.subjects) == ("gearlib/removed", ("gearlib", "pulley-block")), width
+
+
+def test_a_message_wrapped_between_words_is_read(index):
+    for length in range(25, 66):
+        assert diagnose_text(textwrap.fill(f"AttributeError: {'x' * length} {GONE}", 80), index).findings, length
+    missing = traceback(
+        installed("pulley/rope.py"), error="ImportError: cannot import name 'cut'\nfrom 'belt'\n(venv) $"
+    )
+    assert outcome(diagnose_text(missing, index)) == (["api/belt/belt.cut"], [])
+
+
+def test_the_rows_of_a_table_are_not_taken_for_cut_lines(index):
+    rows = [
+        f"{name:<26}{version:<16}{'pypi_0':>30}    pypi" for name, version in [("numpy", "2.0.2"), ("scipy", "1.9.1")]
+    ]
+    assert diagnose_text("\n".join(rows), index).facts.packages == {"numpy": "2.0.2", "scipy": "1.9.1"}
+
+
+def test_a_stray_nul_in_another_encoding_is_no_binary_file(index):
+    log = read_log(io.BytesIO(f"{'正在加载模型' * 50}\n\0{PULLEY}".encode("gbk")), "run.log", index)
+    assert outcome(diagnose_log(log, index)) == (["gearlib/removed"], [])
 
 
 def test_a_framework_that_calls_the_users_code_is_not_blamed(index):

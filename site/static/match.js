@@ -1,4 +1,4 @@
-// Finds signatures in a pasted text by the rules of `compatcheck diagnose`, which docs/diagnose.md states.
+// Finds signatures in a pasted text by the rules of `compatcheck diagnose`, which docs/internals.md states.
 // tests/test_site.py checks that the two agree.
 (() => {
   const data = window.compatcheck;
@@ -19,6 +19,49 @@
       .replace(/  +/g, " ")
       .replace(/\n[ \n]+/g, "\n")
       .replaceAll(" \n", "\n");
+
+  // These two repeat _inputs/logs/line_breaks.py, which explains them.
+  function unescaped(text) {
+    const string = /(^[ \t]{0,80}|[:,=[] ?)("(?![A-Za-z]:\\[^\\])[^"\\\n]*(?:\\.[^"\\\n]*)+")/gm;
+    const decoded = (whole, before, json) => {
+      try {
+        return `${before}\n${JSON.parse(json)}\n`;
+      } catch {
+        return whole;
+      }
+    };
+    for (let depth = 0; depth < 3; depth++) text = text.replace(string, decoded);
+    return text;
+  }
+
+  const wordPairs = new Set(
+    data.entries
+      .flatMap((entry) => entry.signatures.map((signature) => tidy(signature).trim().split(/\s+/)))
+      .flatMap((words) => words.slice(1).map((word, number) => `${words[number]} ${word}`)),
+  );
+
+  function unwrapped(text) {
+    const lines = text.split(/\r?\n/);
+    const widths = lines.map((line) => [...line].length);
+    const paragraphs = [[]];
+    lines.forEach((line, n) => (/^\s*(?:$|```|~~~)/.test(line) ? paragraphs.push([]) : paragraphs.at(-1).push(n)));
+    const mayContinue = (line, following) =>
+      line.slice(0, 2) !== following.slice(0, 2) &&
+      !/^(?:  |Traceback |File |(?:\w+\.)*[A-Z]\w*(?:Error|Exception|Warning)\b)/.test(following) &&
+      !/\S {3}|  $|[|\u2500-\u259f]$|[-=*#~^+]{4}$|_ _ /.test(line);
+    const cuts = paragraphs.flatMap((numbers) => {
+      const width = numbers.reduce((widest, n) => Math.max(widest, widths[n]), 40);
+      return numbers.slice(0, -1).filter((n) => widths[n] === width && mayContinue(lines[n], lines[n + 1]));
+    });
+    const counts = new Map();
+    for (const n of cuts) counts.set(widths[n], (counts.get(widths[n]) ?? 0) + 1);
+    const joined = new Set(
+      cuts
+        .filter((n) => counts.get(widths[n]) > 1 || [80, 100, 120, 132].includes(widths[n]))
+        .filter((n) => !wordPairs.has(`${tidy(lines[n]).split(" ").at(-1)} ${tidy(lines[n + 1]).split(" ")[0]}`)),
+    );
+    return lines.map((line, n) => (joined.has(n) ? line : `${line}\n`)).join("");
+  }
 
   function folded(text, loose) {
     const flat = text.replaceAll("\n", " ").replaceAll("-", "_");
@@ -49,7 +92,8 @@
 
   // Every entry that the text shows, with the line that shows it.
   data.match = (pasted) => {
-    const text = tidy(rewritten(tidy(rewritten(pasted, codes)).trim(), margins)).trim();
+    const plain = rewritten(unwrapped(unescaped(pasted)), codes);
+    const text = tidy(rewritten(tidy(plain).trim(), margins)).trim();
     const flat = { false: folded(text, false), true: folded(text, true) };
     const find = (pattern, loose) =>
       [...new Set([pattern, pattern.replace(/__([a-z]\w*?)__/g, "$1")])]

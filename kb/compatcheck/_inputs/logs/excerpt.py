@@ -14,7 +14,7 @@ _ENDS = 2**15
 """Characters kept of the start and of the end. A text of twice this length is kept whole."""
 
 _BEFORE, _AFTER = 6000, 2000
-_EACH = 2
+_PLACES_OF_EACH = 2
 _MOST_ERRORS = 50
 _LONGEST_LINE = 500
 _ERROR = re.compile(r"Error: [^\n\d]{0,100}")
@@ -22,33 +22,55 @@ _VERSION_AFTER = r"\W{0,4}(?:version\W{0,4})?v?\d+\.\d"
 
 
 def excerpt(chunks: Iterable[Searchable], vocabulary: Vocabulary) -> str:
-    sieve = _Sieve(vocabulary)
-    runs: list[list[str]] = [[]]
-    window, total, kept, wanted = "", 0, 0, _ENDS
-
-    def keep(start: int, end: int) -> None:
-        nonlocal kept
-        start, end, offset = max(start, kept), min(end, total), total - len(window)
-        if start < end:
-            if start > kept:
-                runs.append([])
-            runs[-1].append(window[start - offset : end - offset])
-            kept = end
-
+    """The text of the chunks, without the stretches of a long one in which nothing could matter."""
+    sieve, stretches = _Sieve(vocabulary), _Stretches()
+    wanted_until = _ENDS
     for chunk in chunks:
-        base = total
-        window, total = window[-_ENDS:] + chunk.text, total + len(chunk.text)
-        keep(kept, wanted)
-        for position in sorted(sieve.positions(chunk)) if total > 2 * _ENDS else ():
-            wanted = max(wanted, base + position + _AFTER)
-            keep(base + position - _BEFORE, wanted)
-    keep(total - _ENDS, total)
-    texts = ["".join(run) for run in runs]
-    return "\n".join(_trimmed(text, number > 0, number < len(texts) - 1) for number, text in enumerate(texts))
+        offset = stretches.length_read
+        stretches.read(chunk.text)
+        stretches.keep(offset, wanted_until)
+        if stretches.length_read > 2 * _ENDS:
+            for position in sorted(sieve.positions(chunk)):
+                wanted_until = max(wanted_until, offset + position + _AFTER)
+                stretches.keep(offset + position - _BEFORE, wanted_until)
+    stretches.keep(stretches.length_read - _ENDS, stretches.length_read)
+    return stretches.joined()
 
 
-def _trimmed(text: str, start: bool, end: bool) -> str:
-    """Without the lines that a cut went through: half of `torch 2.10` would be another version."""
+class _Stretches:
+    """The parts that are kept of a stream. Offsets count from its start, and only its recent text can be kept."""
+
+    def __init__(self) -> None:
+        self.length_read = 0
+        self._recent = ""
+        self._kept_until = 0
+        self._stretches: list[list[str]] = [[]]
+
+    def read(self, text: str) -> None:
+        self._recent = self._recent[-_ENDS:] + text
+        self.length_read += len(text)
+
+    def keep(self, start: int, end: int) -> None:
+        """Keep what has been read between two offsets and is not kept yet."""
+        start, end = max(start, self._kept_until), min(end, self.length_read)
+        if start >= end:
+            return
+        if start > self._kept_until:
+            self._stretches.append([])
+        recent_start = self.length_read - len(self._recent)
+        self._stretches[-1].append(self._recent[start - recent_start : end - recent_start])
+        self._kept_until = end
+
+    def joined(self) -> str:
+        last = len(self._stretches) - 1
+        return "\n".join(
+            _trimmed("".join(pieces), start=number > 0, end=number < last)
+            for number, pieces in enumerate(self._stretches)
+        )
+
+
+def _trimmed(text: str, *, start: bool, end: bool) -> str:
+    """The text without the lines that a cut went through: half of `torch 2.10` would be another version."""
     first = text.find("\n", 0, _LONGEST_LINE) + 1 if start else 0
     last = text.rfind("\n", max(first, len(text) - _LONGEST_LINE)) if end else -1
     return text[first:last] if last >= 0 else text[first:]
@@ -69,7 +91,7 @@ class _Sieve:
         for pattern, loose in self._patterns:
             if chunk.may_hold(pattern):
                 yield from self._first((pattern, loose), chunk.find(pattern, loose=loose))
-        names = [name for name in self._names if self._found[name] < _EACH and chunk.may_hold(f" {name} ")]
+        names = [name for name in self._names if self._found[name] < _PLACES_OF_EACH and chunk.may_hold(f" {name} ")]
         lowered = chunk.text.encode("ascii", "replace").lower().replace(b"_", b"-") if names else b""
         for name in names:
             stated = re.finditer((re.escape(name) + _VERSION_AFTER).encode(), lowered)
@@ -80,6 +102,6 @@ class _Sieve:
                 yield error.start()
 
     def _first(self, key: object, positions: Iterator[int]) -> Iterator[int]:
-        for position in islice(positions, _EACH - self._found[key]):
+        for position in islice(positions, _PLACES_OF_EACH - self._found[key]):
             self._found[key] += 1
             yield position

@@ -10,15 +10,19 @@ from functools import cached_property
 from typing import BinaryIO
 
 from compatcheck._inputs.logs.excerpt import excerpt
+from compatcheck._inputs.logs.line_breaks import unescaped, unwrapped
 from compatcheck._inputs.logs.tracebacks import Traceback, read_tracebacks
-from compatcheck._inputs.logs.vocabulary import rewritten, vocabulary_of
+from compatcheck._inputs.logs.vocabulary import Vocabulary, rewritten, vocabulary_of
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.errors import InputError
 from compatcheck._model.signature import Searchable, tidy
 from compatcheck._system.text import text_pieces
 
 _CHUNK = 2**20
-_NOT_TEXT = re.compile("[\x01-\x06\x0e-\x1a\ufffd]")
+_BINARY = re.compile("[\x01-\x06\x0e-\x1a]")
+_MOST_BINARY = 0.02
+"""The share of such control characters that a text may hold. Packed data has 7%, and other encodings have none."""
+
 _MESSAGE_LINES = 12
 
 
@@ -57,7 +61,7 @@ class Log:
 
 
 def read_log(stream: BinaryIO, source: str, index: Index) -> Log:
-    """Memory does not grow with the size of the stream."""
+    """The log in a stream. Memory does not grow with its size."""
     return _log(_decoded(stream, source), source, index)
 
 
@@ -67,7 +71,7 @@ def log_of(text: str, index: Index, source: str = "the text") -> Log:
 
 def _log(chunks: Iterable[str], source: str, index: Index) -> Log:
     vocabulary = vocabulary_of(index)
-    plain = (Searchable(rewritten(chunk, vocabulary.codes)) for chunk in _whole_lines(chunks))
+    plain = (Searchable(_plain(chunk, vocabulary)) for chunk in _whole_lines(chunks))
     text = tidy(rewritten(excerpt(plain, vocabulary).strip(), vocabulary.margins)).strip()
     if not text:
         raise InputError(f"{source}: is empty; give the error output, or the text of a bug report")
@@ -75,18 +79,23 @@ def _log(chunks: Iterable[str], source: str, index: Index) -> Log:
     return Log(source, searchable, tuple(read_tracebacks(searchable.text, index.aliases)))
 
 
+def _plain(text: str, vocabulary: Vocabulary) -> str:
+    """The text as the program printed it, before a terminal, JSON or HTML changed it."""
+    return rewritten(unwrapped(unescaped(text), vocabulary.word_pairs), vocabulary.codes)
+
+
 def _decoded(stream: BinaryIO, source: str) -> Iterator[str]:
     pieces = text_pieces(stream, _CHUNK)
     text = next(pieces, "")
     sample = text[:4096].replace("\0", "")
-    if "\0" in text and len(_NOT_TEXT.findall(sample)) * 20 > len(sample):
+    if "\0" in text and len(_BINARY.findall(sample)) > _MOST_BINARY * len(sample):
         raise InputError(f"{source}: is not text; unpack an archive first, and give a model to `compatcheck inspect`")
     yield text
     yield from pieces
 
 
 def _whole_lines(chunks: Iterable[str]) -> Iterator[str]:
-    """Moves the end of each chunk back to a line break, unless a line is longer than a chunk."""
+    """The same text in chunks that end at a line break, unless a line is longer than a chunk."""
     held = ""
     for chunk in chunks:
         if len(held) >= _CHUNK // 2:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
+from compatcheck._inputs.logs.line_breaks import word_pairs
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.shapes.text import VersionPattern
 from compatcheck._model.clause import is_package
@@ -30,6 +31,7 @@ class Vocabulary:
     """`entries` are those that a log can show. `names` maps a squashed name to the subjects that it stands for."""
 
     entries: tuple[Entry, ...]
+    word_pairs: frozenset[tuple[str, str]]
     codes: tuple[Rewrite, ...]
     margins: tuple[Rewrite, ...]
     unsaid: tuple[re.Pattern[str], ...]
@@ -69,6 +71,7 @@ def vocabulary_of(index: Index) -> Vocabulary:
     names |= {name: tuple(subjects) for name, subjects in table["names"].items()}
     return Vocabulary(
         entries=tuple(entry for entry in entries if entry.signatures),
+        word_pairs=word_pairs(signature for entry in entries for signature in entry.signatures),
         codes=_rewrites(table["codes"]),
         margins=_rewrites(table["margins"]),
         unsaid=tuple(_compiled(pattern, re.IGNORECASE) for pattern in table["unsaid"]),

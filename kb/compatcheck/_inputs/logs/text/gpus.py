@@ -11,7 +11,7 @@ from compatcheck._model.facts import Fact
 
 
 def gpu_statements(text: str, table: GpusFile) -> Iterator[Statement]:
-    """The longest name wins: an RTX 6000 Ada is no Quadro RTX 6000."""
+    """A capability for each GPU that is named. The longest name wins: an RTX 6000 Ada is no Quadro RTX 6000."""
     capabilities = {name.lower(): capability for capability, names in table["capability"].items() for name in names}
     names = (name.replace(" ", "[ _-]?") for name in sorted(capabilities, key=len, reverse=True))
     by_letters = {name.replace(" ", ""): capability for name, capability in capabilities.items()}

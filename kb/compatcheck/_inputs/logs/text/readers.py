@@ -11,7 +11,7 @@ from compatcheck._model.facts import Fact
 
 
 def read_statements(text: str, said: str, vocabulary: Vocabulary) -> Iterator[Statement]:
-    """Readers of what people write see only `said`, the text without its examples and hearsay."""
+    """What each reader finds. Those of what people write see only `said`, the text without examples and hearsay."""
     for reader in vocabulary.readers:
         matches = reader.pattern.finditer(said if reader.rank == "written" else text)
         for groups in dict.fromkeys(match.groups("") for match in matches):
