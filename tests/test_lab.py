@@ -16,8 +16,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from packaging.version import Version
 
-from compatcheck._lab import bench
-from compatcheck._lab.bisect import bisect
+from compatcheck._lab import trials
+from compatcheck._model.bisection import bisect_releases
 from conftest import ROOT
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the lab runs on Linux and macOS")
@@ -256,7 +256,7 @@ import tool
     assert run.returncode == 130
     with pytest.raises(ProcessLookupError):
         os.kill(int(before[-1]), 0)
-    assert not list(registry[1].glob("lab/slots/*/venv"))
+    assert not list(registry[1].glob("lab/work/*/venv"))
     hold.unlink()
     assert lab("verify", "--data", data).status == 0
     assert len(before) > 1
@@ -266,13 +266,13 @@ import tool
 def test_a_script_gets_no_secrets_and_limited_time(lab, monkeypatch):
     monkeypatch.setenv("GITHUB_TOKEN", "secret")
     assert attempt(lab, "import os; assert 'GITHUB_TOKEN' not in os.environ").status == 0
-    monkeypatch.setattr(bench, "SCRIPT_SECONDS", 0.2)
+    monkeypatch.setattr(trials, "SCRIPT_SECONDS", 0.2)
     result = attempt(lab, "import time; time.sleep(60)")
     assert (result.status, result.out.split()[-1]) == (2, "timed-out")
 
 
 def test_a_script_cannot_reach_the_registry(lab, registry):
-    if not bench._without_network():
+    if not trials._without_network():
         pytest.skip("this system allows no network namespace")
     port = registry[0].rpartition(":")[2]
     assert (
@@ -312,7 +312,7 @@ RELEASES = st.builds(lambda *parts: Version("1.{}.{}".format(*parts)), st.intege
 def test_bisection_finds_the_edge_whatever_the_hints(versions, hints, fails_after, data):
     edge = data.draw(st.sampled_from(versions[1:]))
     unrunnable = data.draw(st.sets(st.sampled_from(versions))) - {versions[0], versions[-1]}
-    found = bisect(versions, lambda v: None if v in unrunnable else (v >= edge) == fails_after, hints)
+    found = bisect_releases(versions, lambda v: None if v in unrunnable else (v >= edge) == fails_after, hints)
     assert found.before < edge <= found.after
     assert found.fails_after == fails_after
     assert set(found.untried) <= unrunnable

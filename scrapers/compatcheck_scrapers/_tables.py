@@ -18,7 +18,7 @@ class ScrapeError(CompatcheckError):
 
 
 @dataclass(frozen=True)
-class Table:
+class PageTable:
     """`headings` are those that the table stands under, outermost first; `lead` is the paragraph before it."""
 
     header: Sequence[str]
@@ -37,7 +37,7 @@ class Table:
         return [[row[place] for place in places] for row in self.rows]
 
 
-def columns(tables: Iterable[Table], *names: str) -> list[list[str]]:
+def columns(tables: Iterable[PageTable], *names: str) -> list[list[str]]:
     """These columns of every table that has them all. Columns are found by header, since pages gain and lose them."""
     rows = [row for table in tables if table.has(*names) for row in table.columns(*names)]
     if not rows:
@@ -51,14 +51,15 @@ def blocks(markdown: str) -> Iterator[tuple[str, str]]:
         yield node.tag or "", node.text().strip()
 
 
-def markdown_tables(markdown: str) -> list[Table]:
+def markdown_tables(markdown: str) -> list[PageTable]:
     """Pipe tables and HTML tables alike. A `<br>` in a cell becomes a newline."""
     tables, lead = [], ""
     headings: dict[str, str] = {}
     for node in _html(re.sub(r"<br ?/?>", "&#10;", markdown)).css("h1, h2, h3, h4, h5, p, table"):
         if node.tag == "table":
             cells = [[cell.text().strip() for cell in row.css("th, td")] for row in node.css("tr")]
-            tables += [Table(header, cells[1:], list(headings.values()), lead) for header in cells[:1]]
+            if cells:
+                tables.append(PageTable(cells[0], cells[1:], list(headings.values()), lead))
         elif node.tag == "p":
             lead = node.text()
         elif tag := node.tag:
@@ -70,7 +71,7 @@ def _html(markdown: str) -> LexborHTMLParser:
     return LexborHTMLParser(MarkdownIt().enable("table").render(markdown))
 
 
-def rst_tables(text: str) -> list[Table]:
+def rst_tables(text: str) -> list[PageTable]:
     """List, CSV, grid and simple tables. Grid and simple ones may sit inside any directive."""
     text = text.replace("``", "") + "\n"
     found = []
@@ -79,7 +80,7 @@ def rst_tables(text: str) -> list[Table]:
     found += map(_grid_cells, re.findall(r"^ *\+-[-+]+\n(?: *[|+].*\n)+", text, re.MULTILINE))
     for _, header, body in re.findall(r"^( *=+(?: +=+)+)\n(.*)\n\1\n((?:.*\n)*?)\1$", text, re.MULTILINE):
         found.append([re.split(r" {2,}", line.strip()) for line in [header, *body.splitlines()] if line.strip()])
-    return [Table(cells[0], cells[1:]) for cells in found if cells]
+    return [PageTable(cells[0], cells[1:]) for cells in found if cells]
 
 
 def _list_cells(body: str) -> list[list[str]]:

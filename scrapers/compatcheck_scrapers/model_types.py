@@ -10,7 +10,7 @@ from pathlib import Path
 
 from packaging.version import Version
 
-from compatcheck._lab.tools import pip, releases
+from compatcheck._system.pip import final_releases, pip
 from compatcheck_scrapers._refresh import write_tables
 from compatcheck_scrapers._tables import ScrapeError
 from compatcheck_scrapers._versions import Row
@@ -21,7 +21,7 @@ _ENTRY = re.compile(r'"([A-Za-z][\w.-]*)"[,:]\s+"?[A-Z]\w*Config\w*"?\s*[,)}]')
 
 
 def refresh_model_types(data: Path) -> list[str]:
-    listed = [version for version in releases("transformers") if version >= _OLDEST]
+    listed = [version for version in final_releases("transformers") if version >= _OLDEST]
     return write_tables({"transformers-model-types": rows(listed, _download_and_read) if listed else []}, data)
 
 
@@ -38,8 +38,11 @@ def rows(listed: Sequence[Version], read: Callable[[Version], frozenset[str]]) -
     found: list[Row] = []
     for name in sorted(frozenset().union(*known.values())):
         places = [place for place in known if name in known[place]]
-        bounds = [f">={_start(listed, min(places))}"] if min(places) else []
-        bounds += [f"<{release}" for release in listed[max(places) + 1 :][:1]]
+        bounds = []
+        if min(places) > 0:
+            bounds.append(f">={_start(listed, min(places))}")
+        if max(places) + 1 < len(listed):
+            bounds.append(f"<{listed[max(places) + 1]}")
         if bounds:
             when = f"file:transformers.model-type =={name}"
             found.append({"when": [when], "needs": [f"transformers {','.join(bounds)}"]})
@@ -47,7 +50,7 @@ def rows(listed: Sequence[Version], read: Callable[[Version], frozenset[str]]) -
 
 
 def _start(listed: Sequence[Version], place: int) -> str:
-    """pip does not list a yanked 4.57.0, which is still in use, so a series counts from its beginning."""
+    """The release, or its series' first: pip does not list a yanked 4.57.0, which is still in use."""
     release = listed[place]
     return (
         str(release) if release.release[:2] == listed[place - 1].release[:2] else f"{release.major}.{release.minor}.0"

@@ -95,7 +95,7 @@ def verify(
 @command.command("try")
 def try_(script: Script, pins: Pins = None, python_version: PythonVersion = "3.11", as_of: AsOf = None) -> None:
     """Run a script once under some pins, and print the environment and the end of the output."""
-    from compatcheck._lab.bench import run_trial
+    from compatcheck._lab.trials import run_trial
 
     trial = run_trial([f"python=={python_version}", *(pins or [])], script, as_of and as_of.date())
     print(" ".join(f"{name}=={version}" for name, version in trial.versions.items() if not name.startswith("nvidia-")))
@@ -119,9 +119,9 @@ def bisect(
     """Find the release at which a script starts or stops failing, and print the clause."""
     from packaging.version import Version
 
-    from compatcheck._lab import bisect as search
-    from compatcheck._lab.bench import run_trial
     from compatcheck._lab.tools import releases
+    from compatcheck._lab.trials import run_trial
+    from compatcheck._model.bisection import bisect_releases
     from compatcheck._model.clause import parse_clause
     from compatcheck._model.signature import Searchable
 
@@ -131,11 +131,9 @@ def bisect(
         moved = [f"python=={python_version}", *(pins or []), f"{within.subject}=={version}"]
         trial = run_trial(moved, script, as_of and as_of.date())
         _progress(f"{within.subject} {version}: {trial.outcome} {trial.error if trial.outcome != 'passes' else ''}")
-        if trial.outcome not in ("passes", "fails"):
-            return None
-        return trial.outcome == "fails" and (not signature or Searchable(trial.output).shows(signature))
+        return trial.failed and (not signature or Searchable(trial.output).shows(signature))
 
-    found = search.bisect([v for v in releases(within.subject, python_version) if v in within.versions], fails)
+    found = bisect_releases([v for v in releases(within.subject, python_version) if v in within.versions], fails)
     _progress(f"the change lies between {found.before} and {found.after}")
     if found.untried:
         _progress(f"could not run: {', '.join(map(str, found.untried))}")

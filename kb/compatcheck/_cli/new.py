@@ -31,7 +31,7 @@ def command(
     from compatcheck._inputs.logs.log import read_log
     from compatcheck._knowledge.index.read import open_index
     from compatcheck._lab.draft import draft_text, place_of, refuse_faults
-    from compatcheck._lab.sketch import Sketch
+    from compatcheck._lab.log_draft import LogDraft
     from compatcheck._model.errors import InputError
     from compatcheck._model.evaluate import Evaluator
     from compatcheck._model.facts import Facts
@@ -50,14 +50,14 @@ def command(
     specific = [entry.id for entry in entries if not (isinstance(entry, Record) and entry.user_code)]
     if specific and not anyway:
         raise InputError(f"{file}: {specific[0]} already explains this; widen that record, or pass --anyway")
-    sketch = Sketch(log, Evaluator(report.facts, index.aliases), subject or (), signature, script)
-    record = sketch.record(name, source or ())
+    draft = LogDraft(log, Evaluator(report.facts, index.aliases), subject or (), signature, script)
+    record = draft.record(name, source or ())
     if not record.reproducer and not record.sources:
         raise InputError(
             "a record needs evidence: give the report with --source, or --script and each side's version"
             " (with --python, --lock or --assume)"
         )
-    text = draft_text(record, sketch.comments())
+    text = draft_text(record, draft.comments())
     refuse_faults(name, text)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")

@@ -6,18 +6,19 @@ import datetime
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from compatcheck._lab.bench import Trial, run_trial
-from compatcheck._lab.traces import modules_named, packages_in, signature_of
+from compatcheck._lab.traces import last_traceback, modules_named, signature_of
+from compatcheck._lab.trials import Trial, run_trial
 from compatcheck._model.aliases import Aliases
+from compatcheck._model.bisection import bisect
 from compatcheck._model.errors import CompatcheckError
 from compatcheck._model.pins import by_name
 from compatcheck._model.signature import Searchable
 
 # So many failures may lie on top of one another before the search gives up.
-_LAYERS = 3
+_MOST_STACKED_FAILURES = 3
 
 
-class Unexplained(CompatcheckError):
+class NoDraft(CompatcheckError):
     """A failure that discovery could not turn into a draft. The message says how far it got."""
 
 
@@ -51,7 +52,7 @@ def version_in(trial: Trial, name: str) -> str | None:
 def attribute(setup: Setup, good: Trial, victim: str, core: Sequence[str], aliases: Aliases) -> tuple[str, list[str]]:
     """What to blame for a setup's failure, and the pins that keep other failures behind it out of the way."""
     blamed: list[str] = []
-    for _ in range(_LAYERS):
+    for _ in range(_MOST_STACKED_FAILURES):
         current = setup.pinned(*_as_in(good, blamed))
         blamed.append(_culprit(current, good, _suspects(current.run(), good, [victim, *blamed], core, aliases)))
         trial = setup.pinned(*_as_in(good, blamed)).run()
@@ -59,7 +60,7 @@ def attribute(setup: Setup, good: Trial, victim: str, core: Sequence[str], alias
             return blamed[0], _as_in(good, blamed[1:])
         if trial.outcome != "fails":
             break
-    raise Unexplained(f"it does not pass even with {' '.join(_as_in(good, blamed))}")
+    raise NoDraft(f"it does not pass even with {' '.join(_as_in(good, blamed))}")
 
 
 def _as_in(trial: Trial, names: Sequence[str]) -> list[str]:
@@ -68,28 +69,31 @@ def _as_in(trial: Trial, names: Sequence[str]) -> list[str]:
 
 def _suspects(bad: Trial, good: Trial, cleared: list[str], core: Sequence[str], aliases: Aliases) -> list[str]:
     """All that differs, likeliest first. Python is last, since moving it moves packages too."""
-    subjects = [*map(aliases.subject_of_module, modules_named(bad.error)), *packages_in(bad.output, aliases)]
+    named = map(aliases.subject_of_module, modules_named(bad.error))
+    subjects = last_traceback(bad.output, aliases).sides(named).suspects
     hinted = [name for subject in subjects for name in aliases.members(subject)]
     names = [name for name in dict.fromkeys([*hinted, *core, *good.versions]) if name in good.versions]
     return [n for n in [*names, "python"] if n not in cleared and version_in(good, n) != version_in(bad, n)]
 
 
 def _culprit(setup: Setup, good: Trial, suspects: list[str]) -> str:
-    """Restore ever more suspects to their working versions; the one that ends this failure is to blame."""
+    """The suspect that ends this failure, as ever more of them are restored to their working versions."""
     signature = signature_in(setup.run())
 
     def persists(count: int) -> bool:
         trial = setup.pinned(*_as_in(good, suspects[:count])).run()
         if trial.outcome not in ("passes", "fails"):
-            raise Unexplained(f"{trial.outcome} with {' '.join(_as_in(good, suspects[:count]))}")
+            raise NoDraft(f"{trial.outcome} with {' '.join(_as_in(good, suspects[:count]))}")
         return shows(trial, [signature])
 
     if not suspects:
-        raise Unexplained("no package differs from the working environment, other than new ones")
+        raise NoDraft("no package differs from the working environment, other than new ones")
     if suspects[-1] == "python" and persists(len(suspects) - 1):
         return "python"
-    low, high = 0, len(suspects)
-    while high - low > 1:
-        middle = min(2 * low or 1, (low + high) // 2)
-        low, high = (middle, high) if persists(middle) else (low, middle)
-    return suspects[low]
+    still_failing, _ = bisect(range(1, len(suspects)), lambda count: not persists(count), _doubling)
+    return suspects[still_failing or 0]
+
+
+def _doubling(before: int | None, untried: Sequence[int], _after: int | None) -> int:
+    """The next count to try. The likeliest suspects come first, so it doubles from one until halving is shorter."""
+    return min(2 * before if before else 1, untried[(len(untried) - 1) // 2])

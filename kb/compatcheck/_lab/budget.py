@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import csv
 import os
 import shutil
 from collections import Counter
 from pathlib import Path
 
+from compatcheck._inputs.environment.record_file import RecordFile
 from compatcheck._lab.tools import lab_folder, uv
 from compatcheck._model.clause import normalize
 from compatcheck._model.errors import InputError
@@ -18,15 +18,13 @@ DEFAULT_GIGABYTES = 20
 
 def note_sizes(environment: Path) -> None:
     """Enter each installed distribution's size in the ledger, which is far quicker than measuring the cache."""
-    for record in environment.glob("lib/*/site-packages/*.dist-info/RECORD"):
-        name, _, version = record.parent.name.removesuffix(".dist-info").partition("-")
-        listing = record.read_text(encoding="utf-8", errors="replace")
-        python = record.parent.parent.parent.name
-        compiled = "-gnu.so," in listing or "-darwin.so," in listing
-        entry = lab_folder() / "sizes" / normalize(name) / (f"{version}-{python}" if compiled else version)
+    for folder in environment.glob("lib/*/site-packages/*.dist-info"):
+        name, _, version = folder.name.removesuffix(".dist-info").partition("-")
+        record, python = RecordFile(str(folder)), folder.parent.parent.name
+        for_one_python = any(file.path.endswith(("-gnu.so", "-darwin.so")) for file in record.binaries())
+        entry = lab_folder() / "sizes" / normalize(name) / (f"{version}-{python}" if for_one_python else version)
         if not entry.exists():
-            rows = csv.reader(listing.splitlines())
-            write_whole(entry, str(sum(int(row[2]) for row in rows if len(row) == 3 and row[2].isdigit())))
+            write_whole(entry, str(sum(file.size for file in record.files())))
 
 
 def keep_within_budget() -> None:

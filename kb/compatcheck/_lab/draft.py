@@ -7,15 +7,13 @@ import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
-
-import tomli_w
 
 from compatcheck._knowledge.audit import audit_folder
 from compatcheck._knowledge.codec import encode
 from compatcheck._model.errors import InputError
 from compatcheck._model.record import Record
 from compatcheck._system.files import write_whole
+from compatcheck._system.toml_writing import toml_entry
 
 _ORDER = (
     "title",
@@ -30,7 +28,6 @@ _ORDER = (
     "fixes",
     "sources",
 )
-_WIDTH = 120
 
 
 def place_of(name: str, data: Path) -> Path:
@@ -57,26 +54,10 @@ def refuse_faults(name: str, text: str) -> None:
 def draft_text(record: Record, comments: Sequence[str]) -> str:
     table = json.loads(encode(record))
     lines = [f"# {comment}" for comment in comments]
-    lines += [_entry(key, table[key]) for key in _ORDER if key in table]
-    lines += [f"added = {record.added}"]
-    if reproducer := table.get("reproducer"):
+    lines += [toml_entry(key, table[key]) for key in _ORDER if key in table]
+    lines.append(toml_entry("added", record.added))
+    if record.reproducer:
+        reproducer = table["reproducer"] | {"as_of": record.reproducer.as_of}  # a date, which JSON made a string
         lines += ["", "[reproducer]"]
-        lines += [f"{key} = {value}" if key == "as_of" else _entry(key, value) for key, value in reproducer.items()]
+        lines += [toml_entry(key, value) for key, value in reproducer.items() if value is not None]
     return "\n".join([*lines, ""])
-
-
-def _entry(key: str, value: Any) -> str:
-    line = f"{key} = {_inline(value)}"
-    if isinstance(value, list) and len(line) > _WIDTH:
-        return "\n".join([f"{key} = [", *(f"  {_inline(item)}," for item in value), "]"])
-    return line
-
-
-def _inline(value: Any) -> str:
-    if isinstance(value, list):
-        return f"[{', '.join(map(_inline, value))}]"
-    if isinstance(value, dict):
-        return f"{{ {', '.join(f'{key} = {_inline(item)}' for key, item in value.items())} }}"
-    if isinstance(value, str) and "\n" in value and "'''" not in value and value.replace("\n", "").isprintable():
-        return f"'''\n{value}'''"
-    return tomli_w.dumps({"_": value}).removeprefix("_ = ").removesuffix("\n")

@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 
 from packaging.version import Version
 
-from compatcheck._lab.attribute import Setup, Unexplained, shows, signature_in, version_in
-from compatcheck._lab.bench import Trial
-from compatcheck._lab.bisect import Boundary, bisect
+from compatcheck._lab.attribute import NoDraft, Setup, shows, signature_in, version_in
 from compatcheck._lab.tools import releases
+from compatcheck._lab.trials import Trial
+from compatcheck._model.bisection import Boundary, bisect_releases
 from compatcheck._model.facts import Truth
 from compatcheck._model.pins import by_name
 from compatcheck._model.record import Fix, Record, Reproducer
 
 # A bisection that meets more releases than this which cannot be judged is given up.
-_UNJUDGED = 8
+_MOST_UNJUDGED = 8
 
 
 @dataclass
@@ -25,7 +25,7 @@ class EdgeSearch:
     """`setup` fails and pins the `victim`; it passes once the `culprit` is as in `good`.
 
     The `held` pins keep other failures out of the way, and are dropped for a later release that does without them.
-    `spread` holds a few of the victim's releases, oldest first, between which its edges are looked for.
+    `samples` holds a few of the victim's releases, oldest first, between which its edges are looked for.
     `known` records of the same error in other packages hint at the culprit's edge.
     """
 
@@ -34,7 +34,7 @@ class EdgeSearch:
     victim: str
     culprit: str
     held: Sequence[str]
-    spread: Sequence[Version]
+    samples: Sequence[Version]
     known: Sequence[Record]
     signatures: list[str] = field(default_factory=list)
     passes: dict[Version, tuple[str, ...]] = field(default_factory=dict)
@@ -42,14 +42,14 @@ class EdgeSearch:
     doubts: list[str] = field(default_factory=list)
 
     def record(self, module: str, feature: str) -> Record:
-        """A failure without a `feature` is one at import."""
+        """The draft record. A failure without a `feature` is one at import."""
         bad = self.setup.pinned(*self.held).run()
         self.signatures.append(signature_in(bad))
         failing, working, condition, way_out = self._culprit_side(bad)
         version = Version(bad.versions[self.victim])
         upper, lower = (self._victim_edge(version, failing, working, later) for later in (True, False))
         bounds = [edge.range for edge in (lower, upper) if edge]
-        if not upper and self.latest != self.spread[-1]:
+        if not upper and self.latest != self.samples[-1]:
             bounds.append(f"<={self.latest}")  # what was not seen to fail is not claimed
         fixes = [f"{self.victim} {upper.other_range}"] if upper else []
         fixes += [f"{self.culprit} {way_out}".strip()]
@@ -58,7 +58,8 @@ class EdgeSearch:
         python = also.pop("python").partition("==")[2]
         when = (f"{self.victim} {','.join(bounds)}".strip(), f"{self.culprit} {condition}")
         passes = [(f"{self.victim}=={version}", working, *self.held)]
-        passes += [self.passes[upper.after]] if upper and self.held else []
+        if upper and self.held:
+            passes.append(self.passes[upper.after])
         return Record(
             id=f"{self.victim}/{self.culprit}-{condition.replace('<', 'before-').removeprefix('>=')}",
             title=f"{when[0]} {'fails' if feature else 'cannot be imported'} with {when[1]}",
@@ -122,7 +123,7 @@ class EdgeSearch:
 
         last = start
         self.latest = self.latest or start
-        for stop in [version for version in self.spread if version > start] if later else self._earlier(start):
+        for stop in [version for version in self.samples if version > start] if later else self._earlier(start):
             answer = fails(stop)
             if answer is False:
                 return self._bisect(self.victim, min(last, stop), max(last, stop), fails)
@@ -135,9 +136,9 @@ class EdgeSearch:
         return None
 
     def _earlier(self, start: Version) -> list[Version]:
-        """Oldest first. The use of a name may have begun before the spread does, so a few older releases are added."""
-        older = [version for version in releases(self.victim, self.setup.run().python) if version < self.spread[0]]
-        return sorted({*older[len(older) // 2 :][:1], *older[-1:], *(v for v in self.spread if v < start)})
+        """The releases to try before one, oldest first. A few precede the `samples`, as the use of a name may too."""
+        older = [version for version in releases(self.victim, self.setup.run().python) if version < self.samples[0]]
+        return sorted({*older[len(older) // 2 :][:1], *older[-1:], *(v for v in self.samples if v < start)})
 
     def _bisect(
         self, name: str, first: Version, last: Version, fails: Callable[[Version], Truth], hints: Sequence[Version] = ()
@@ -147,12 +148,12 @@ class EdgeSearch:
         def within_patience(version: Version) -> Truth:
             if (answer := fails(version)) is None:
                 unjudged.append(str(version))
-            if len(unjudged) > _UNJUDGED:
-                raise Unexplained(f"{self.culprit} is to blame, but {name} {', '.join(unjudged)} could not be judged")
+            if len(unjudged) > _MOST_UNJUDGED:
+                raise NoDraft(f"{self.culprit} is to blame, but {name} {', '.join(unjudged)} could not be judged")
             return answer
 
         between = [version for version in releases(name, self.setup.run().python) if first < version < last]
-        edge = bisect([first, *between, last], within_patience, hints)
+        edge = bisect_releases([first, *between, last], within_patience, hints)
         if edge.untried:
             self.doubts.append(f"{name} {', '.join(map(str, edge.untried))} could not be judged.")
         return edge

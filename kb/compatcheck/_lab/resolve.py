@@ -38,13 +38,16 @@ def wheels_only() -> list[str]:
 
 
 def resolve(pins: Sequence[str], interpreter: str, as_of: datetime.date | None) -> Resolution:
-    """Pins win over the date, and then over declared bounds: users get past those by installing in two steps."""
-    dated = [f"--exclude-newer={as_of}"] if as_of else []
-    dated += [
-        f"--exclude-newer-package={normalize(r.name)}=false" for r in map(Requirement, pins) if as_of and r.specifier
-    ]
+    """The whole environment that these pins give on a day.
+
+    Pins win over the date, and then over declared bounds: users get past those by installing in two steps.
+    """
+    attempts: list[list[str]] = [[]]
+    if as_of:
+        pinned = [normalize(requirement.name) for requirement in map(Requirement, pins) if requirement.specifier]
+        attempts.insert(0, [f"--exclude-newer={as_of}", *(f"--exclude-newer-package={name}=false" for name in pinned)])
     for forced in (False, True):
-        for options in [dated, []] if as_of else [[]]:
+        for options in attempts:
             done = _compile(pins, interpreter, options, forced)
             if done.succeeded:
                 return Resolution(tuple(line for line in done.output.splitlines() if line.strip()), forced)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from compatcheck._inputs.logs.tracebacks import read_tracebacks
+from compatcheck._inputs.logs.tracebacks import Traceback, read_tracebacks
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.signature import tidy
 
@@ -29,10 +29,10 @@ def signature_of(line: str) -> str:
     return _VARYING.sub("...", sentence).removesuffix("...").removeprefix("...").strip()
 
 
-def packages_in(text: str, aliases: Aliases) -> list[str]:
-    """The packages that the last traceback passes through, innermost first."""
-    traced = [traceback.packages for traceback in read_tracebacks(tidy(text), aliases) if traceback.frames]
-    return traced[-1] if traced else []
+def last_traceback(text: str, aliases: Aliases) -> Traceback:
+    """The last traceback of an output that has frames, or else an empty one."""
+    traced = [traceback for traceback in read_tracebacks(tidy(text), aliases) if traceback.frames]
+    return traced[-1] if traced else Traceback()
 
 
 def modules_named(line: str) -> list[str]:

@@ -16,8 +16,9 @@ from packaging.version import Version
 
 from compatcheck._knowledge.codec import encode
 from compatcheck._knowledge.load import receipt_path
-from compatcheck._lab.bench import Trial, run_trial
+from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._lab.tools import releases
+from compatcheck._lab.trials import Trial, run_trial
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.clause import FAR_FUTURE, Clause, is_package
 from compatcheck._model.evaluate import Evaluator
@@ -32,8 +33,9 @@ Expected = Literal["fails", "passes"]
 
 # A receipt is published, so it does not say where this machine keeps its Pythons.
 _OWN_PYTHON = re.compile(r"(?<![\w/])/(?!lab/)[^\s()']*(?=/lib/python3)")
-# Asked for releases when the reproducer's own Python has none on the far side of an edge.
-_OTHER_PYTHONS = ("3.8", "3.10", "3.12")
+# Asked for releases when the reproducer's own Python has none on the far side of an edge. Hardly any release is
+# for one Python alone, so every other one will do.
+_OTHER_PYTHONS = PYTHONS[::2]
 _OLD_SAMPLES = 4
 
 
@@ -63,7 +65,9 @@ class Verification:
 
     @property
     def status(self) -> Status:
-        return "disproved" if self.disproved else "inconclusive" if self.inconclusive else "proved"
+        if self.disproved:
+            return "disproved"
+        return "inconclusive" if self.inconclusive else "proved"
 
     def run(self) -> Status:
         for pins in self.reproducer.fails:
@@ -73,12 +77,12 @@ class Verification:
         for pins in self.reproducer.passes:
             self._expect(self._observe(pins), "passes", "a working set")
         for clause in self.record.clauses:
-            if ":" not in clause.subject and clause.boundaries:
+            if _can_be_pinned(clause) and clause.boundaries:
                 self._check_edges(clause)
         if self.record.when and is_package(self.record.clauses[0].subject):
             self._check_old_end(self.record.clauses[0])
         for fix in self.record.fixes:
-            if fix.require and not any(":" in clause.subject for clause in fix.clauses):
+            if fix.require and all(map(_can_be_pinned, fix.clauses)):
                 self._check_fix(fix.clauses)
         if self.status == "proved" and not any(seen.outcome == "passes" for seen in self.observations):
             self.inconclusive.append("nothing passed, so the script may fail everywhere; add `passes`")
@@ -103,7 +107,8 @@ class Verification:
         if seen.outcome == expected and trial.versions and truth is (expected == "passes"):
             self.disproved.append(f"{claim}: {_describe(seen)} {expected}, yet `when` is {str(truth).lower()} there")
         elif seen.outcome == expected:
-            seen.proves += [claim] if claim not in seen.proves else []
+            if claim not in seen.proves:
+                seen.proves.append(claim)
         elif seen.outcome is None and trial.outcome != "fails":
             self.inconclusive.append(f"{claim}: {_describe(seen)} is {trial.outcome}: {trial.output.strip()[-400:]}")
         else:
@@ -157,7 +162,7 @@ class Verification:
         self._check_open_end(clause, name, versions)
 
     def _check_open_end(self, clause: Clause, name: str, versions: list[Version]) -> None:
-        """An open range outlives its bug if a later release mends it. Failing in another way disproves nothing."""
+        """Expect the newest release in an open range not to pass. Failing in another way disproves nothing."""
         newest = next((v for v in reversed(versions) if name != "python" or find_python(str(v))), None)
         if newest and newest in clause.versions and versions[-1] in clause.versions:
             seen = self._variant([f"{name}=={newest}"])
@@ -166,7 +171,7 @@ class Verification:
                 self._expect(seen, "fails", f"the newest {name}")
 
     def _check_old_end(self, clause: Clause) -> None:
-        """A package worked before it came to use what is gone. So none of a few of its earlier releases may pass."""
+        """Expect a few of the earliest releases in a range not to pass. They may predate the use of what is gone."""
         name = self._distribution(clause.subject)
         versions = releases(name, self.observations[0].trial.python)
         inside = list(itertools.takewhile(clause.versions.contains, versions))
@@ -197,30 +202,29 @@ class Verification:
         return f"{name}=={next((version for version in allowed if version >= current), allowed[-1])}"
 
     def receipt(self) -> Receipt:
-        runs = []
-        for seen in self.observations:
-            if seen.proves:
-                named = {*seen.pins, *(n for s in subjects_of(self.record) for n in self.aliases.members(s))}
-                versions = seen.trial.versions or {
-                    n: v for n, v in pinned_facts(seen.pins.values()).packages.items() if v
-                }
-                error = matched_line(self.record, seen.trial.output) if seen.outcome == "fails" else None
-                error = error if seen.outcome else seen.trial.error
-                runs.append(
-                    Run(
-                        python=seen.trial.python,
-                        versions={name: version for name, version in sorted(versions.items()) if name in named},
-                        outcome=seen.outcome or "fails",
-                        error=_OWN_PYTHON.sub("/python", error or "")[:300],
-                        proves=tuple(seen.proves),
-                    )
-                )
         return Receipt(
             record=self.record.id,
             digest=self.record.digest,
             date=datetime.date.today(),
             platform=f"{platform.system().lower()}-{platform.machine()}",
-            runs=tuple(runs),
+            runs=tuple(self._run_of(seen) for seen in self.observations if seen.proves),
+        )
+
+    def _run_of(self, seen: _Observation) -> Run:
+        """An observation as a receipt keeps it, with only the versions that are pinned or that the record names."""
+        named = {*seen.pins, *(name for subject in subjects_of(self.record) for name in self.aliases.members(subject))}
+        versions = seen.trial.versions or pinned_facts(seen.pins.values()).packages
+        error = ""
+        if seen.outcome == "fails":
+            error = matched_line(self.record, seen.trial.output) or ""
+        elif seen.outcome is None:
+            error = seen.trial.error
+        return Run(
+            python=seen.trial.python,
+            versions={name: version for name, version in sorted(versions.items()) if version and name in named},
+            outcome=seen.outcome or "fails",
+            error=_OWN_PYTHON.sub("/python", error)[:300],
+            proves=tuple(seen.proves),
         )
 
 
@@ -233,7 +237,11 @@ def explanation(trial: Trial, known: Sequence[Record], aliases: Aliases) -> Reco
 
 def is_open_ended(record: Record) -> bool:
     """True if `when` takes in releases that are yet to come."""
-    return any(":" not in clause.subject and FAR_FUTURE in clause.versions for clause in record.clauses)
+    return any(_can_be_pinned(clause) and FAR_FUTURE in clause.versions for clause in record.clauses)
+
+
+def _can_be_pinned(clause: Clause) -> bool:
+    return is_package(clause.subject) or clause.subject == "python"
 
 
 def _beside_edges(versions: list[Version], clause: Clause) -> Iterator[Version]:
@@ -252,7 +260,6 @@ def file_result(verification: Verification, folder: Path) -> None:
     path = receipt_path(folder, verification.record.id)
     if verification.status == "proved":
         receipt = json.loads(encode(verification.receipt()))
-        runs = ",\n".join(f"  {json.dumps(run)}" for run in receipt.pop("runs"))
-        write_whole(path, f'{json.dumps({"format": 1, **receipt})[:-1]}, "runs": [\n{runs}\n]}}\n')
+        write_whole(path, json.dumps({"format": 1, **receipt}, indent=1) + "\n")
     elif verification.status == "disproved":
         path.unlink(missing_ok=True)

@@ -27,7 +27,9 @@ def scrape(detection: str, segmentation: str, pose: str) -> Tables:
 def _rows(package: str, page: str, header: str) -> list[Row]:
     rows: list[Row] = []
     for table in markdown_tables(page):
-        for release, *cells in table.rows if table.has(header) else ():
+        if not table.has(header):
+            continue
+        for release, *cells in table.rows:
             if is_unreleased(release) or release.endswith(".x"):
                 continue
             found = re.findall(rf"(mmcv|mmengine)(?:-full)? ?({_BOUND}(?:, ?{_BOUND})*)", " ".join(cells).lower())

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
 from compatcheck._model.aliases import Aliases
@@ -38,6 +38,18 @@ class Frame:
 
 
 @dataclass(frozen=True)
+class Sides:
+    """The package whose code failed, and the `suspects` that it may have tripped over, likeliest first."""
+
+    caller: str | None
+    suspects: tuple[str, ...]
+
+    @property
+    def library(self) -> str | None:
+        return self.suspects[0] if self.suspects else None
+
+
+@dataclass(frozen=True)
 class Traceback:
     """Frames, outermost first, and the exception line that follows them. Either may be missing.
 
@@ -45,10 +57,10 @@ class Traceback:
     `start` and `position` are the offsets in the log's text of the first frame and of the exception.
     """
 
-    frames: tuple[Frame, ...]
-    error: str
-    start: int
-    position: int
+    frames: tuple[Frame, ...] = ()
+    error: str = ""
+    start: int = 0
+    position: int = 0
 
     @property
     def exception(self) -> str:
@@ -66,6 +78,14 @@ class Traceback:
             if frame.package not in libraries and (frame.package or frame.is_users):
                 return frame.package
         return None
+
+    def sides(self, named: Iterable[str], caller: str | None = None) -> Sides:
+        """The two sides of the failure. What the error has `named` is suspected first, then the innermost package.
+
+        The caller is the package that called the first suspect, unless it is given.
+        """
+        suspects = tuple(name for name in dict.fromkeys([*named, *self.packages]) if name != caller)
+        return Sides(caller or self.caller(suspects[:1]), suspects)
 
 
 def read_tracebacks(text: str, aliases: Aliases) -> Iterator[Traceback]:

@@ -10,7 +10,9 @@ from compatcheck._model.record import Strict
 
 
 @dataclass(frozen=True, kw_only=True)
-class Season(Strict):
+class Snapshot(Strict):
+    """A Python, and the packages as they stood on a day."""
+
     python: str
     day: datetime.date = field(default_factory=datetime.date.today)
     releases: bool = False
@@ -18,7 +20,7 @@ class Season(Strict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Package(Strict):
+class SurveyedPackage(Strict):
     module: str
     feature: str
     use: str
@@ -26,7 +28,7 @@ class Package(Strict):
 
     @property
     def script(self) -> str:
-        """The import has the first line to itself, so a traceback tells the stage."""
+        """The import and then the use. The import has the first line to itself, so a traceback tells the stage."""
         return f"import {self.module}\n{self.use}"
 
 
@@ -34,8 +36,8 @@ class Package(Strict):
 class Survey(Strict):
     core: tuple[str, ...] = ()
     also: tuple[str, ...] = ()
-    seasons: tuple[Season, ...]
-    packages: dict[str, Package]
+    seasons: tuple[Snapshot, ...]
+    packages: dict[str, SurveyedPackage]
 
 
 class LabFile(StrictTable):

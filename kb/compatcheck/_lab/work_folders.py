@@ -1,4 +1,4 @@
-"""All labs on a machine share a few slots, one more than it has cores, so that they do not starve each other."""
+"""The folders in which trials run. All labs on a machine share one more than it has cores, so none is starved."""
 
 from __future__ import annotations
 
@@ -14,19 +14,19 @@ from filelock import FileLock, Timeout
 
 from compatcheck._lab.tools import lab_folder
 
-# A lab keeps its slot for this long, so that one with quick trials gets as much time as one with slow trials.
+# A lab keeps its folder for this long, so that one with quick trials gets as much time as one with slow trials.
 _TURN_SECONDS = 60
 
 _turns: dict[Path, tuple[FileLock, float]] = {}
 
 
 @contextlib.contextmanager
-def slot() -> Iterator[Path]:
+def work_folder() -> Iterator[Path]:
     """An empty folder of one's own, which is removed afterwards."""
-    slots = lab_folder() / "slots"
-    if slots not in _turns:
-        _turns[slots] = _wait(slots), time.monotonic()
-    lock, since = _turns[slots]
+    parent = lab_folder() / "work"
+    if parent not in _turns:
+        _turns[parent] = _next_free(parent), time.monotonic()
+    lock, since = _turns[parent]
     folder = Path(lock.lock_file).with_suffix("")
     try:
         shutil.rmtree(folder, ignore_errors=True)  # left by a run that was killed
@@ -35,14 +35,14 @@ def slot() -> Iterator[Path]:
     finally:
         shutil.rmtree(folder, ignore_errors=True)
         if time.monotonic() - since > _TURN_SECONDS:
-            del _turns[slots]
+            del _turns[parent]
             lock.release()
 
 
-def _wait(slots: Path) -> FileLock:
-    slots.mkdir(parents=True, exist_ok=True)
-    locks = itertools.cycle([FileLock(slots / f"{number}.lock") for number in range((os.cpu_count() or 1) + 1)])
-    with FileLock(slots / "queue.lock"):
+def _next_free(parent: Path) -> FileLock:
+    parent.mkdir(parents=True, exist_ok=True)
+    locks = itertools.cycle([FileLock(parent / f"{number}.lock") for number in range((os.cpu_count() or 1) + 1)])
+    with FileLock(parent / "queue.lock"):
         while True:
             with contextlib.suppress(Timeout):
                 (lock := next(locks)).acquire(blocking=False)

@@ -17,10 +17,10 @@ from filelock import FileLock
 
 from compatcheck._lab.budget import keep_within_budget, note_sizes
 from compatcheck._lab.resolve import resolve, wheels_only
-from compatcheck._lab.slots import slot
 from compatcheck._lab.tools import lab_folder, settings, uv
 from compatcheck._lab.traces import error_line
-from compatcheck._model.facts import Fact, Facts
+from compatcheck._lab.work_folders import work_folder
+from compatcheck._model.facts import Fact, Facts, Truth
 from compatcheck._model.pins import by_name
 from compatcheck._system.files import write_whole
 from compatcheck._system.processes import Finished, run
@@ -39,6 +39,11 @@ class Trial:
     python: str
     output: str
     versions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def failed(self) -> Truth:
+        """None if the trial proves nothing."""
+        return {"passes": False, "fails": True}.get(self.outcome)
 
     @property
     def facts(self) -> Facts:
@@ -71,7 +76,7 @@ def run_trial(pins: Sequence[str], script: str, as_of: datetime.date | None = No
     if saved.is_file():
         return Trial(**json.loads(saved.read_text(encoding="utf-8")))
     versions = {name: line.partition("==")[2] for name, line in frozen.items()}
-    with slot() as folder:
+    with work_folder() as folder:
         installed = _install(list(frozen.values()), interpreter, folder)
         if not installed.succeeded:
             return Trial("not-installed", python, installed.output, versions)
@@ -105,7 +110,7 @@ def _without_network() -> list[str]:
 
 
 def _run(script: str, folder: Path) -> Finished:
-    """The script gets none of the caller's variables, so no secret reaches it."""
+    """Run the script with none of the caller's variables, so that no secret reaches it."""
     project = folder / "project"
     (project / "reproducer.py").write_text(script, encoding="utf-8")
     variables = {

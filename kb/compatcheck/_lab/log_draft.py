@@ -20,7 +20,7 @@ from compatcheck._model.record import Fix, Record, Reproducer
 
 
 @dataclass(frozen=True)
-class Sketch:
+class LogDraft:
     """`subjects`, `signature` and `script` are what the author gave; whatever is missing is read from the log."""
 
     log: Log
@@ -73,12 +73,12 @@ class Sketch:
 
     @cached_property
     def _traceback(self) -> Traceback:
-        """The last one that ends in an exception: a chain's root cause is often caught on purpose."""
+        """The last traceback that ends in an exception: a chain's root cause is often caught on purpose."""
         if self.signature:
             found = [self.log.traceback_at(start) for start in self.log.searchable.find(self.signature)]
         else:
             found = [traceback for traceback in self.log.tracebacks if traceback.error]
-        return max(filter(None, reversed(found)), key=lambda t: bool(t.frames), default=Traceback((), "", 0, 0))
+        return max(filter(None, reversed(found)), key=lambda t: bool(t.frames), default=Traceback())
 
     @cached_property
     def _sides(self) -> list[str]:
@@ -93,8 +93,8 @@ class Sketch:
                 named.append(subject)
             elif re.search(rf"(module|named|from) '{module}[.']", traceback.error):
                 named.append("python" if module in sys.stdlib_module_names else subject)
-        library = [*named, *traceback.packages][:1]
-        return [*filter(None, [traceback.caller(library)]), *library]
+        sides = traceback.sides(named)
+        return [side for side in (sides.caller, sides.library) if side]
 
     @cached_property
     def _module(self) -> str | None:
@@ -120,7 +120,9 @@ class Sketch:
         fact = self.evaluator.fact(side)
         if side == "python":
             return self._python and f"=={self._python}.*"
-        return f"=={fact.version.public}" if fact.version else "absent" if fact.is_absent else None
+        if fact.version:
+            return f"=={fact.version.public}"
+        return "absent" if fact.is_absent else None
 
     @property
     def _python(self) -> str | None:
