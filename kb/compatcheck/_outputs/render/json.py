@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
-from compatcheck._model.clause import is_package
+from compatcheck._model.clause import has_prefix
 from compatcheck._model.inert import inert
 from compatcheck._model.report import Report
 from compatcheck._outputs.render import words
@@ -35,7 +35,7 @@ def _filtered(value: object) -> object:
 def render_json(report: Report) -> str:
     facts = report.facts
     present = {subject: fact.text for subject, fact in sorted(facts.known.items()) if fact.present}
-    others = {subject: text for subject, text in present.items() if not is_package(subject) and subject != "python"}
+    others = {subject: text for subject, text in present.items() if has_prefix(subject)}
     body = {
         "verdict": report.verdict,
         "facts": {
