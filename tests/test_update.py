@@ -1,16 +1,22 @@
 import datetime
 import hashlib
 import json
+import random
+import sqlite3
+from contextlib import closing
 from functools import partial
 from http.server import SimpleHTTPRequestHandler
 
 import pytest
 
 import upstream
+from compatcheck._knowledge.history import histories, library_of
 from compatcheck._knowledge.index.read import open_index
-from compatcheck._knowledge.published import publish
-from conftest import record
+from compatcheck._knowledge.naming import records_naming
+from compatcheck._knowledge.published import publish, published_files
+from conftest import record, write_data
 from github_stand_in import serving
+from own_history import HISTORY, write_history
 
 TODAY = datetime.date.today()
 TOMORROW = TODAY + datetime.timedelta(days=1)
@@ -96,3 +102,71 @@ def test_goes_through_the_proxy_that_the_environment_names(cli, offer, monkeypat
         assert cli("update", "http://records.example.org").status == 0
         assert cli("update", site).status == 0
     assert asked == ["http://records.example.org/v1/records.json"]
+
+
+def test_never_goes_back_from_the_update_in_use_unasked(cli, offer):
+    cli("update", offer(NEW, date=str(TOMORROW)))
+    older = offer(NEW | {"id": "alpha/older"})
+    assert "Nothing was changed" in cli("update", older).out
+    assert found(cli) == ["pandas/numpy-2-abi", "alpha/new"]
+    cli("update", older, "--as-of", TODAY)
+    assert found(cli) == ["pandas/numpy-2-abi", "alpha/older"]
+
+
+def test_a_future_date_is_refused_and_if_asked_for_bars_no_later_update(cli, offer):
+    result = cli("update", offer(NEW, date="2099-01-02"))
+    assert (result.status, "in the future" in result.err, "alpha/new" in found(cli)) == (2, True, False)
+    cli("update", "v1/records.json", "--as-of", "2099-01-02")
+    assert "alpha/new" in found(cli)
+    cli("update", offer(NEW | {"id": "alpha/sane"}))
+    assert found(cli) == ["pandas/numpy-2-abi", "alpha/sane"]
+
+
+def test_any_damage_to_an_update_brings_back_the_bundled_records(cli, offer, tmp_path):
+    cli("update", offer(NEW))
+    [path] = (tmp_path / "cache").glob("update-*")
+    whole = path.read_bytes()
+    for place in [whole.index(b"alpha >=2") + 8, *random.Random(0).sample(range(len(whole)), 5)]:
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        assert found(cli) == ["pandas/numpy-2-abi"]
+
+
+def test_the_update_that_release_0_1_fetched_is_used_unless_damaged(cli, offer, tmp_path):
+    former = tmp_path / "cache/update-1.sqlite"
+    former.parent.mkdir()
+    with closing(sqlite3.connect(former)) as index, index:
+        index.executescript(
+            "CREATE TABLE entry (id, shape, main, condition, body); CREATE TABLE mention (subject, entry);"
+            "CREATE TABLE receipt (entry, body); CREATE TABLE document (name, body)"
+        )
+        index.execute("INSERT INTO entry VALUES ('alpha/new', 'record', 'alpha', 'alpha <2', ?)", [json.dumps(NEW)])
+        index.execute("INSERT INTO document VALUES ('about', ?)", [json.dumps({"date": str(TODAY)})])
+    assert found(cli) == ["pandas/numpy-2-abi", "alpha/new"]
+    assert records_naming(open_index(), "numpy.float_")
+    former.write_bytes(former.read_bytes().replace(b"A name is gone", bytes(14)))
+    assert found(cli) == ["pandas/numpy-2-abi"]
+    cli("update", "--reset")
+    assert not former.exists()
+
+
+def test_carries_names_and_histories_in_a_form_that_release_0_1_accepts(cli, offer, tmp_path):
+    named = {"user_code": True, "signatures": ["has no attribute 'old'"], "names": {"alpha.old": ""}}
+    ours = write_data(write_history(tmp_path / "ours", HISTORY), {"alpha/a": record(["alpha <2"], "Rename.", **named)})
+    files = dict(published_files(open_index([ours])))
+    whole = json.loads(files["v1/records.json"])
+    assert set(whole) == {"schema_version", "date", "records", "pairings", "receipts", "documents"}
+    assert not any("names" in each for each in whole["records"])
+    site = offer(*whole["records"], receipts=whole["receipts"], documents=whole["documents"])
+
+    (tmp_path / "v1/api").mkdir()
+    (tmp_path / "v1/api/acme-kit.txt").write_text(HISTORY.replace("gizmo", "other"))
+    assert "is not the file that records.json lists" in cli("update", site).err
+    assert records_naming(open_index(), "alpha.old") == []
+    assert "was not renewed" in cli("update", "v1/records.json").out
+
+    # The site serves none of the bundled histories, so none of them is fetched.
+    (tmp_path / "v1/api/acme-kit.txt").write_text(files["v1/api/acme-kit.txt"])
+    assert "Renewed the history of names of acme-kit." in cli("update", site).out
+    index = open_index()
+    assert [each.id for each in records_naming(index, "alpha.old")] == ["alpha/a"]
+    assert [each.owner for each in histories(index, library_of(index, "acme"), "module", "gizmo")] == ["acme"]

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from compatcheck._knowledge.index.read import open_index
 from compatcheck._knowledge.lint import Linter
 from compatcheck._knowledge.load import Contents, Fault, load_folder, load_histories, validated
 from compatcheck._knowledge.shapes.own import OWN_SHAPES
-from compatcheck._knowledge.shapes.shared import shape_of
+from compatcheck._knowledge.shapes.shared import ScrapedTable, shape_of
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.errors import DataError
 from compatcheck._model.record import Record
@@ -29,7 +30,7 @@ def audit_folder(folder: Path) -> Contents:
         raise DataError(f"{folder}: holds no records")
     shipped = bundled() / "data"
     lint_entries(contents, {} if folder.samefile(shipped) else open_index(updates=False).shared_documents())
-    _check_own_documents(folder, contents)
+    _check_the_rest(folder, contents)
     contents.faults = sorted(set(contents.faults))
     return contents
 
@@ -41,12 +42,15 @@ def lint_entries(contents: Contents, bundled_documents: Documents) -> None:
         contents.faults += [Fault(contents.files[entry.id], *found) for found in linter.faults(entry)]
 
 
-def _check_own_documents(folder: Path, contents: Contents) -> None:
-    """Add the faults of the files that loading does not check, since only the bundled folder's are used."""
+def _check_the_rest(folder: Path, contents: Contents) -> None:
+    """Add the faults that loading passes over, in the files and keys that no check takes from a user's folder."""
     for name, table in contents.documents.items():
         path = folder / f"{name}.toml"
         if name in OWN_SHAPES:
             validated(OWN_SHAPES[name], table, path, contents)
+        elif shape_of(name) is ScrapedTable:
+            unknown = table.keys() - {each.name for each in fields(ScrapedTable)}
+            contents.faults += [Fault(path, key, "unknown key") for key in unknown]
         elif not shape_of(name):
             contents.faults.append(Fault(path, "", "an unknown file; docs/records.md lists those that are read"))
     listed = contents.documents.get("api-libraries", {}).get("libraries")

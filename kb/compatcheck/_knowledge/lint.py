@@ -10,7 +10,7 @@ from functools import cache
 from packaging.version import Version
 
 from compatcheck._model.aliases import Aliases
-from compatcheck._model.clause import Clause, is_package, parse_clause
+from compatcheck._model.clause import Clause, has_prefix, is_checkout, is_package, parse_clause
 from compatcheck._model.errors import InputError
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.pins import pinned_facts
@@ -78,7 +78,7 @@ class Linter:
                 yield f"no release of {subject} is near {edge}"
 
     def _knows(self, subject: str) -> bool:
-        return is_package(subject) or subject == "python" or subject in self.subjects or subject.startswith("git:")
+        return not has_prefix(subject) or is_checkout(subject) or subject in self.subjects
 
     def _condition(self, record: Record) -> Faults:
         if not record.when and not record.signatures:

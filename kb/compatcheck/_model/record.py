@@ -7,7 +7,7 @@ import json
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from compatcheck._model.clause import Clause, is_package, parse_clause
+from compatcheck._model.clause import Clause, is_build, is_package, parse_clause
 
 Stage = Literal["install", "import", "use"]
 Kind = Literal["version", "pitfall"]
@@ -34,7 +34,7 @@ class Fix(Strict):
     @property
     def by_hand(self) -> bool:
         """True if no installer can carry it out. A clause on a build only says what a move is meant to bring."""
-        subjects = [clause.subject for clause in self.clauses if not clause.subject.startswith("build:")]
+        subjects = [clause.subject for clause in self.clauses if not is_build(clause.subject)]
         return not subjects or not all(map(is_package, subjects))
 
 

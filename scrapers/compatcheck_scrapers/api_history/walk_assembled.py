@@ -21,21 +21,28 @@ from typing import Any, Dict, Iterable, List, Set
 _DEEPEST = 6
 _sure: Dict[str, Set[str]] = defaultdict(set)
 _open: Set[str] = set()
-_FAILED = object()
+_ABSENT, _FAILED = object(), object()
 
 
 def _attribute(module: Any, name: str) -> Any:
-    """The value of an attribute, a lazy one too, or `_FAILED` if looking it up raises."""
+    """The value of an attribute, a lazy one too, or `_ABSENT`. `_FAILED` if it is there but does not load."""
     try:
         return getattr(module, name)
+    except AttributeError:
+        return _ABSENT
     except Exception:
         return _FAILED
+
+
+def _real_name(module: Any) -> str:
+    """Asks the module's own table, since a lazy one may refuse to tell."""
+    return str(vars(module).get("__name__") or _attribute(module, "__name__"))
 
 
 def _names_of(module: Any, guesses: Iterable[str]) -> Dict[str, Any]:
     candidates = {*dir(module), *vars(module), *guesses}
     values = {name: _attribute(module, name) for name in sorted(candidates) if name.isidentifier()}
-    return {name: value for name, value in values.items() if value is not _FAILED}
+    return {name: value for name, value in values.items() if value is not _ABSENT}
 
 
 def _files_below(folders: Iterable[str]) -> Dict[str, List[str]]:
@@ -49,7 +56,7 @@ def _files_below(folders: Iterable[str]) -> Dict[str, List[str]]:
 
 def _folders_of(module: Any) -> List[str]:
     folders = _attribute(module, "__path__")
-    return [] if folders is _FAILED or not folders else list(folders)
+    return [] if folders in (_ABSENT, _FAILED, None) else list(folders)
 
 
 def _list_files(name: str, folders: List[str]) -> None:
@@ -77,7 +84,7 @@ def _visit(name: str, modules: List[Any], task: Dict[str, Any]) -> None:
     for module in modules:
         for child, value in _names_of(module, task["earlier"].get("module " + name, ())).items():
             names.add(child)
-            if isinstance(value, types.ModuleType) and re.match(task["assembled_from"], value.__name__):
+            if isinstance(value, types.ModuleType) and re.match(task["assembled_from"], _real_name(value)):
                 below[child].append(value)
     files = _files_below([folder for module in modules for folder in _folders_of(module)])
     names.update(files)
@@ -106,6 +113,7 @@ if __name__ == "__main__":
     with open(sys.argv[1]) as source:
         asked = json.load(source)
     sys.path.insert(0, asked["root"])
+    site.addsitedir(asked["root"])  # runs the .pth files, by which setuptools supplies distutils
     site.getusersitepackages()  # TensorFlow reads site.USER_SITE, which `python -S` leaves unset
     for top in asked["modules"]:
         _sure["package "].add(top)

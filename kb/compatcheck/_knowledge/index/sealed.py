@@ -17,7 +17,7 @@ _SEAL = slice(60, 64)
 
 def connect(path: Path) -> sqlite3.Connection:
     """A read-only connection. Raises sqlite3.Error if the file is missing or no index."""
-    connection = sqlite3.connect(f"{path.absolute().as_uri()}?immutable=1", uri=True, check_same_thread=False)
+    connection = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro&immutable=1", uri=True, check_same_thread=False)
     connection.execute("SELECT 1 FROM entry LIMIT 1")
     return connection
 

@@ -71,9 +71,11 @@ class _Releases(Strict):
 
 
 @dataclass(frozen=True, kw_only=True)
-class _Scraped:
-    """A pairing takes in its rows as it is loaded."""
+class ScrapedTable:
+    """A pairing takes in its rows as it is loaded. Only lint refuses an unknown key, since no check reads the rest."""
 
+    sources: tuple[str, ...] = ()
+    changed: object = None
     rows: tuple[dict[str, str | tuple[str, ...]], ...]
 
     def __post_init__(self) -> None:
@@ -95,7 +97,7 @@ _SHAPES: dict[str, type] = {
     "scraped/releases": _Releases,
     "checkouts": _Checkout,
     "subjects": dict[str, str],
-    "scraped": _Scraped,
+    "scraped": ScrapedTable,
 }
 
 
