@@ -13,14 +13,15 @@ from compatcheck._model.report import VERDICTS, Drift, Finding, Report
 
 
 def beside_lock(report: Report, locked: Facts, index: Index, *, named: bool) -> Report:
-    """Add the lock's side to an environment's report.
+    """An environment's report, with the lock's side added.
 
     A failure that only a lock has does not make a working environment broken, unless the user `named` that lock.
     """
     installed = report.facts
     pins = [fact for fact in locked.known.values() if is_package(fact.subject) and fact.present]
     drifted = [fact for fact in pins if _differs(installed.about(fact.subject), fact)]
-    in_lock = {finding.id: finding for finding in check_facts(locked, index).findings}
+    # What is installed is never judged by whether it can be installed.
+    in_lock = {finding.id: finding for finding in check_facts(replace(locked, project=None), index).findings}
     synced = check_facts(installed.updated(drifted), index) if drifted else report
     after_sync = {finding.id for finding in synced.findings + synced.leads}
 
@@ -51,7 +52,7 @@ def _shown(fact: Fact) -> str | None:
 
 
 def _differs(installed: Fact, locked: Fact) -> bool:
-    """A lock that gives no local version accepts any build of that release."""
+    """True if a sync would change the package. A lock with no local version accepts any build of that release."""
     if installed.version and locked.version:
         return locked.version not in (installed.version, installed.any_build.version)
     return installed.is_absent or installed.versions.is_disjoint(locked.versions)

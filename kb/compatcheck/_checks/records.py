@@ -13,11 +13,11 @@ from compatcheck._knowledge.releases import Releases
 from compatcheck._model.clause import is_package, parse_clause
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Facts
-from compatcheck._model.report import Finding, Report
+from compatcheck._model.report import VERDICTS, Finding, Report
 
 
 def check_facts(facts: Facts, index: Index) -> Report:
-    """What the facts alone show. Root causes come before the declared requirements that they leave unmet."""
+    """A report of what the facts alone show. Root causes come before the requirements that they leave unmet."""
     facts = with_builds(facts, index)
     evaluator = Evaluator(facts, index.aliases)
     present = [subject for subject, fact in facts.known.items() if fact.present]
@@ -28,6 +28,12 @@ def check_facts(facts: Facts, index: Index) -> Report:
     if leads and not facts.installation:
         releases = Releases(index, facts)
         leads = [lead for lead in leads if _within_reach(lead, evaluator, releases)]
+    if facts.project and not facts.installation:
+        from compatcheck._checks.installable import hidden_versions, uninstallable_pins
+
+        findings += uninstallable_pins(facts, facts.project, index)
+        findings.sort(key=lambda finding: VERDICTS.index(finding.severity))
+        leads = [*hidden_versions(facts, facts.project, index), *leads]
     return report_on(facts, index, findings, leads, notes)
 
 
@@ -58,7 +64,7 @@ def report_on(
 
 
 def is_ignored(name: str, patterns: Iterable[str]) -> bool:
-    """A pattern is an id, in which `*` stands for any text."""
+    """True if a pattern matches. A pattern is an id, in which `*` stands for any text."""
     return any(fnmatchcase(name, pattern.strip().lower()) for pattern in patterns)
 
 

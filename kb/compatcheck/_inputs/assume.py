@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from compatcheck._knowledge.index.read import Index
-from compatcheck._model.clause import Clause, parse_clause
+from compatcheck._model.clause import Clause, has_prefix, is_checkout, kind_of, parse_clause
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact, Facts
 
@@ -23,10 +23,10 @@ def assuming(facts: Facts, clauses: Iterable[str], index: Index) -> Facts:
 
 def _fact(clause: Clause, index: Index) -> Fact:
     subject = clause.subject
-    if subject.startswith("git:"):
+    if is_checkout(subject):
         return _checkout(clause, index.landmarks.get(subject, ()))
-    if ":" in subject and subject not in (known := index.subjects):
-        alike = [name for name in known if name.partition(":")[0] == subject.partition(":")[0]] or known
+    if has_prefix(subject) and subject not in (known := index.subjects):
+        alike = [name for name in known if kind_of(name) == kind_of(subject)] or known
         raise InputError(f"--assume {clause}: unknown subject; choose from {', '.join(alike)}")
     if clause.range == "absent":
         return Fact.absent(subject)
@@ -40,7 +40,7 @@ def _fact(clause: Clause, index: Index) -> Fact:
 
 
 def _checkout(clause: Clause, names: Sequence[str]) -> Fact:
-    """Landmarks are listed oldest first, so a checkout at one has reached those before it and none after."""
+    """A checkout placed among its landmarks. They come oldest first, so one at a landmark has reached none after."""
     reached: set[str] = set()
     not_reached: set[str] = set()
     for operator, name in clause.landmarks:
@@ -48,7 +48,11 @@ def _checkout(clause: Clause, names: Sequence[str]) -> Fact:
             known = f"choose from {', '.join(names)}" if names else "no such project is known"
             raise InputError(f"--assume {clause}: {name!r} is not a known tag or commit; {known}")
         position = names.index(name)
-        reached |= set(names[: position + 1] if operator != "<" else ())
-        not_reached |= set(names[position + (operator == "==") :] if operator != ">=" else ())
+        if operator == "<":
+            not_reached.update(names[position:])
+        else:
+            reached.update(names[: position + 1])
+        if operator == "==":
+            not_reached.update(names[position + 1 :])
     text = clause.range.removeprefix("==") or "any version"
     return Fact.placed(clause.subject, text, reached, not_reached)

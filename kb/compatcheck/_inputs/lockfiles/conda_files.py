@@ -16,7 +16,7 @@ from compatcheck._inputs.conda import (
 from compatcheck._inputs.lockfiles.graph import missing_entry
 from compatcheck._inputs.lockfiles.lists import without_python
 from compatcheck._inputs.lockfiles.requirements import RequirementsFiles
-from compatcheck._inputs.lockfiles.source import Shape, Source, quoted, without_user
+from compatcheck._inputs.lockfiles.source import Shape, Source, quoted
 from compatcheck._inputs.lockfiles.target import Declared, Listing, Target
 from compatcheck._model.clause import is_package, normalize
 from compatcheck._model.facts import Fact
@@ -134,7 +134,8 @@ def _split_dependencies(source: Source, items: list[object] | str) -> tuple[list
 
 def _conda_dependency(fact: Fact, spec: str) -> Dependency:
     channel = channel_index(fact.conda_channel) if fact.conda_channel else None
-    return Dependency(fact.subject, without_user(spec), index=channel, file=fact.file, line=fact.line)
+    text = f"{fact.conda_channel}::{spec.rpartition('::')[2]}" if channel else spec
+    return Dependency(fact.subject, text, index=channel, file=fact.file, line=fact.line)
 
 
 def _install_over(installed: dict[str, Fact], facts: Iterable[Fact]) -> None:

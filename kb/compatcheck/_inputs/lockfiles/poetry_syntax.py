@@ -12,7 +12,7 @@ from compatcheck._inputs.lockfiles.source import Shape
 from compatcheck._inputs.lockfiles.target import Target
 from compatcheck._model.facts import Fact, any_of
 
-_COMPARISON = re.compile(r"(\^|~=|~|[<>!=]=|[<>=])?\s*v?([\d*][\w.*+!-]*)")
+_COMPARISON = re.compile(r"(?:(\^|~=|~|[<>!=]=|[<>=])\s*)?v?([\d*][\w.*+!-]*)")
 
 
 class Form(Shape):
@@ -29,7 +29,7 @@ PoetryDependency = str | Form | list[str | Form]
 
 
 def constraint(name: str, text: str) -> Fact:
-    """A bare version is exact; `^` and `~` are ranges; `||` joins alternatives."""
+    """The versions that Poetry's text allows. A bare version is exact; `^` and `~` are ranges; `||` joins alternatives."""
     alternatives = (_COMPARISON.findall(part) for part in re.split(r"\|\|?", text))
     return any_of([Fact.within(name, ",".join(filter(None, map(_specifiers, parts)))) for parts in alternatives])
 

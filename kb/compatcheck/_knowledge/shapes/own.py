@@ -9,6 +9,7 @@ from compatcheck._knowledge.shapes.matrices import MatrixTable
 from compatcheck._knowledge.shapes.plan import PlanFile
 from compatcheck._knowledge.shapes.text import TextFile
 from compatcheck._knowledge.shapes.weights import WeightsFile
+from compatcheck._knowledge.shapes.wheels import WheelsFile
 
 OWN_SHAPES: dict[str, type] = {
     "api-libraries": LibrariesFile,
@@ -23,4 +24,5 @@ OWN_SHAPES: dict[str, type] = {
     "plan": PlanFile,
     "text": TextFile,
     "weights": WeightsFile,
+    "wheels": WheelsFile,
 }
