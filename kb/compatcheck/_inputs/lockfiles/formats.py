@@ -41,7 +41,8 @@ _BY_NAME: dict[str, Reader] = {
 
 def without_terminal_lines(source: Source) -> Source:
     """The file with fences, prompts and pip's notices blanked, so that the other lines keep their numbers."""
-    return replace(source, text="\n".join("" if _TERMINAL_LINE.match(line) else line for line in source.lines))
+    lines = (line.replace("\N{NO-BREAK SPACE}", " ") for line in source.lines)  # as copied from a web page
+    return replace(source, text="\n".join("" if _TERMINAL_LINE.match(line) else line for line in lines))
 
 
 def reader_for(source: Source) -> Reader:

@@ -29,7 +29,7 @@ PoetryDependency = str | Form | list[str | Form]
 
 
 def constraint(name: str, text: str) -> Fact:
-    """The versions that Poetry's text allows. A bare version is exact; `^` and `~` are ranges; `||` joins alternatives."""
+    """The versions allowed. A bare one is exact; `^` and `~` are ranges; `||` joins alternatives."""
     alternatives = (_COMPARISON.findall(part) for part in re.split(r"\|\|?", text))
     return any_of([Fact.within(name, ",".join(filter(None, map(_specifiers, parts)))) for parts in alternatives])
 
