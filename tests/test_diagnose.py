@@ -272,6 +272,20 @@ def test_given_versions_settle_a_lead_and_override_the_text(cli, data, tmp_path,
         assert cli("diagnose", "run.log", "--data", data, "--format", "json", *options).ids == ["clockwork/slips"]
 
 
+def test_a_lockfile_brings_the_settings_of_its_own_project(cli, data, tmp_path):
+    (tmp_path / "other").mkdir()
+    (tmp_path / "other/pyproject.toml").write_text('[tool.compatcheck]\nignore = ["clockwork/slips"]\n')
+    (tmp_path / "other/requirements.txt").write_text("clockwork==2.1.0\nsprings==1.6.0\n")
+    result = cli("diagnose", "--lock", "other/requirements.txt", "--data", data, "--format", "json", stdin=SLIP)
+    assert (result.ids, result.json["ignored"]) == ([], ["clockwork/slips"])
+
+
+def test_search_matches_by_the_same_rules(cli, data):
+    assert (
+        "gearlib/removed" in cli("search", "--data", data, 'It said: module "gearlib" has no attribute "cog-wheel"').out
+    )
+
+
 def test_an_exception_is_known_by_its_module_whatever_its_name(cli):
     error = "gearlib.teeth.Stripped: 3 of 12 are left"
     log = traceback("run.py", error=error)

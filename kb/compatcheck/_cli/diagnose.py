@@ -32,7 +32,7 @@ def command(
     from compatcheck._model.errors import InputError
     from compatcheck._model.facts import Facts
 
-    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on))
+    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=lock))
     facts = Facts("")
     if lock:
         from compatcheck._inputs.lockfiles import read_lockfile
@@ -51,7 +51,7 @@ def command(
     elif file.lower().startswith(("https://", "http://")):
         from compatcheck._outputs.bot.issue import fetch_issue_at
 
-        log = log_of(fetch_issue_at(file).text, run.index, file)
+        log = log_of(fetch_issue_at(file).text, run.index, file.partition("?")[0])
     else:
         try:
             with Path(file).open("rb") as stream:

@@ -12,8 +12,8 @@ from compatcheck._model.report import Finding
 def unexplained_lead(log: Log, index: Index) -> Finding:
     """A lead that blames nothing and makes the verdict `undecided`. It names the kind of error, never its message."""
     if kind := _kind_of_error(log, index):
-        title = "The error is not explained"
-        cause = "No record fits it, so its cause is unknown. It may have nothing to do with versions."
+        title = "No record fits this error"
+        cause = "Its cause is unknown, and may have nothing to do with versions."
         advice = "Run `compatcheck env` in the environment that failed, to check its versions."
     else:
         title = "No error was recognized in this text"

@@ -15,13 +15,14 @@ Landmarks = Sequence[Mapping[str, Any]]
 
 
 def stated_checkouts(text: str, projects: Iterable[Mapping[str, Any]], banners: Mapping[str, str]) -> Iterator[Fact]:
-    """Of several places that a text gives for one project, only what they have in common is known."""
+    """A fact for each project that the text places. Of several places, only what they have in common is known."""
     hashes = set(_HASH.findall(text))
     for project in projects:
         subject, landmarks = project["subject"], project.get("landmarks", [])
-        matches = re.finditer(banners[subject], text, re.ASCII) if subject in banners else ()
-        distinct = {match[0]: match.groupdict("") for match in matches}
-        places = [_banner(subject, landmarks, **groups) for groups in distinct.values()]
+        places = []
+        if subject in banners:
+            distinct = {match[0]: match.groupdict("") for match in re.finditer(banners[subject], text, re.ASCII)}
+            places += [_banner(subject, landmarks, **groups) for groups in distinct.values()]
         places += [
             _between(subject, mark["name"], landmarks[: number + 1], landmarks[number + 1 :])
             for number, mark in enumerate(landmarks)
@@ -37,7 +38,10 @@ def stated_checkouts(text: str, projects: Iterable[Mapping[str, Any]], banners: 
 
 
 def _banner(subject: str, landmarks: Landmarks, tag: str = "", ahead: str = "", date: str = "") -> Fact | None:
-    """`git describe` gives the last tag and how far `ahead` of it the checkout is. A bare tag may be any such place."""
+    """The place that a banner states, or None for a tag that is not listed.
+
+    `git describe` gives the last tag and how far `ahead` of it the checkout is. A bare tag may be any such place.
+    """
     if date:
         day = "-".join(number.zfill(2) for number in date.split("-"))
         earlier = [mark for mark in landmarks if mark["date"] < day]
