@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 import tomllib
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,7 @@ from compatcheck._model.errors import CompatcheckError
 from compatcheck_scrapers import api_history
 from compatcheck_scrapers.api_history.changes import changes_text
 from compatcheck_scrapers.api_history.reading import Reader
-from compatcheck_scrapers.api_history.surface import Library, decode
+from compatcheck_scrapers.api_history.surface import Library, Names, agreed, decode
 from conftest import ROOT
 
 LIBRARY = Library("lib", ["lib"], "1")
@@ -106,3 +107,43 @@ def test_one_release_is_no_history(changes):
 def test_every_listed_library_has_a_history():
     listed = tomllib.loads((ROOT / "data/api-libraries.toml").read_text())["libraries"]
     assert sorted(path.stem for path in (ROOT / "data/api").iterdir()) == sorted(listed)
+
+
+ASSEMBLED = Library("lib", ["lib"], "1", assembled_from="lib", inner=r"\.python$", unread=r"\.v2$")
+
+
+def walk_assembled(root, files):
+    write(root, files)
+    (root / "task").write_text(json.dumps({**asdict(ASSEMBLED), "root": str(root), "earlier": {}}))
+    script = Path(api_history.__file__).with_name("walk_assembled.py")
+    subprocess.run([sys.executable, "-I", "-S", script, "task", "found"], cwd=root, check=True)
+    return decode(json.loads((root / "found").read_text()))
+
+
+def test_an_assembled_api_is_held_under_the_names_that_users_write(tmp_path):
+    old = {
+        "__init__.py": "from lib._api import nn, flags",
+        "_api/nn.py": "relu = dropout = 1",
+        "_api/flags.py": "FLAGS = 1",
+        "python/ops.py": "raise SystemExit",
+        "python/kept.py": "",
+    }
+    new = {
+        "__init__.py": "from lib._api import nn\nflags = object()",
+        "_api/nn.py": "relu = 1",
+        "python/kept.py": "",
+        "python/added.py": "",
+    }
+    read = [(Version(f"{n}.0"), walk_assembled(tmp_path / str(n), files)) for n, files in enumerate([old, new], 1)]
+    assert changes_text(ASSEMBLED, read).splitlines()[1:] == [
+        "module\tlib.flags\t+1.0 ?2.0\tFLAGS",
+        "module\tlib.nn\t+1.0 -2.0\tdropout",
+        "package\tlib.python\t+1.0 -2.0\tops",
+    ]
+
+
+def test_what_two_surfaces_differ_on_is_unknown():
+    one = {"module a": Names({"both", "one"}), "module b": Names({"name"})}
+    both = agreed(one, {"module a": Names({"both", "other"})})
+    assert [both["module a"].state(name) for name in ("both", "one", "other", "neither")] == ["+", "?", "?", "-"]
+    assert [both["module b"].state(name) for name in ("name", "any")] == ["?", "?"]

@@ -39,8 +39,13 @@ def _real_name(module: Any) -> str:
     return str(vars(module).get("__name__") or _attribute(module, "__name__"))
 
 
-def _names_of(module: Any, guesses: Iterable[str]) -> Dict[str, Any]:
-    candidates = {*dir(module), *vars(module), *guesses}
+def _names_of(module: Any, scope: str, guesses: Iterable[str]) -> Dict[str, Any]:
+    """The module's attributes. If it is lazy and does not load, its scope is marked as open."""
+    try:
+        candidates = {*dir(module), *vars(module), *guesses}
+    except Exception:
+        _open.add(scope)
+        return {}
     values = {name: _attribute(module, name) for name in sorted(candidates) if name.isidentifier()}
     return {name: value for name, value in values.items() if value is not _ABSENT}
 
@@ -80,9 +85,10 @@ def _imported(name: str) -> Any:
 def _visit(name: str, modules: List[Any], task: Dict[str, Any]) -> None:
     """`modules` are what the name leads to, as an attribute and in an import statement. The two can differ."""
     below: Dict[str, List[Any]] = defaultdict(list)
-    names = _sure["module " + name]
+    scope = "module " + name
+    names = _sure[scope]
     for module in modules:
-        for child, value in _names_of(module, task["earlier"].get("module " + name, ())).items():
+        for child, value in _names_of(module, scope, task["earlier"].get(scope, ())).items():
             names.add(child)
             if isinstance(value, types.ModuleType) and re.match(task["assembled_from"], _real_name(value)):
                 below[child].append(value)
