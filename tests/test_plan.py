@@ -1,13 +1,13 @@
-import os
+import json
 import random
-import sys
-import zipfile
-from pathlib import Path
+import re
 
 import pytest
+from packaging.requirements import Requirement
 
 import compatcheck
 from conftest import install, record, write_data
+from installers import write_wheel
 
 RELEASES = dict.fromkeys(("alpha", "beta", "gamma", "core"), "1.0 1.1 1.1.1 2.0 2.0.1 2.1 3.0")
 OLD_ALPHA = record(["alpha <2", "core >=2"], ["core <2"], ["alpha >=2"])
@@ -26,31 +26,31 @@ def plan(cli, make_environment, tmp_path):
     return run
 
 
-def test_takes_the_first_fix_at_the_nearest_release(plan):
-    assert plan({"a": OLD_ALPHA}, {"alpha": "1.0", "core": "2.1"})["plan"]["install"] == ["core==1.1.1"]
+def test_takes_the_first_fix_and_leaves_the_release_to_the_installer(plan):
+    assert plan({"a": OLD_ALPHA}, {"alpha": "1.0", "core": "2.1"})["plan"]["install"] == ["core<2"]
 
 
 def test_does_not_trade_one_failure_for_another(plan):
     report = plan({"a": OLD_ALPHA, "b": NEW_BETA}, {"alpha": "1.0", "beta": "3.0", "core": "2.1"})
-    assert report["plan"]["install"] == ["alpha==2.0.1"]
+    assert report["plan"]["install"] == ["alpha>=2,<2.1"]
 
 
 def test_one_change_that_clears_two_findings_beats_two(plan):
     records = {name: record([f"{name} <2", "core >=2"], [f"{name} >=2"], ["core <2"]) for name in ("alpha", "beta")}
-    assert plan(records, {"alpha": "1.0", "beta": "1.0", "core": "2.1"})["plan"]["install"] == ["core==1.1.1"]
+    assert plan(records, {"alpha": "1.0", "beta": "1.0", "core": "2.1"})["plan"]["install"] == ["core<2"]
 
 
 def test_respects_declared_requirements(plan):
     packages, requires = {"alpha": "1.0", "gamma": "3.0", "core": "2.1"}, {"gamma": ["core>=2"]}
-    assert plan({"a": OLD_ALPHA}, packages, requires=requires)["plan"]["install"] == ["alpha==2.0.1"]
+    assert plan({"a": OLD_ALPHA}, packages, requires=requires)["plan"]["install"] == ["alpha>=2,<2.1"]
     kept = plan({"a": OLD_ALPHA}, packages, "--keep", "Alpha", requires=requires)
-    assert kept["plan"]["install"] == ["core==1.1.1", "gamma<3.0"]
+    assert kept["plan"]["install"] == ["core<2", "gamma<3.0"]
 
 
 def test_respects_the_python_in_use(plan):
     pythons = {"scraped/releases": {"pythons": {"core": {"3.13": "2.0 3.0"}}}}
     report = plan({"a": OLD_ALPHA}, {"alpha": "1.0", "core": "2.1"}, "--assume", "python ==3.13.1", documents=pythons)
-    assert report["plan"]["install"] == ["alpha==2.0.1"]
+    assert report["plan"]["install"] == ["alpha>=2,<2.1"]
 
 
 def test_says_what_collides_when_there_is_no_plan(plan):
@@ -76,7 +76,7 @@ def test_steps_by_hand_follow_the_installs(plan):
 def test_torch_is_replaced_last_and_with_its_companions_from_its_own_index(plan):
     records = {"a": record(["alpha <2", "torch >=2.6"], ["torch <2.6"], ["alpha >=2"])}
     packages = {"alpha": "1.0", "torch": "2.6.0+cu124", "torchvision": "0.21.0+cu124"}
-    assert plan(records, packages)["plan"]["install"] == ["alpha==2.0.1"]
+    assert plan(records, packages)["plan"]["install"] == ["alpha>=2,<2.1"]
     assert plan(records, packages, "--keep", "alpha")["plan"]["install"] == [
         "torch==2.5.1+cu124",
         "torchvision==0.20.*",
@@ -87,36 +87,123 @@ def test_torch_is_replaced_last_and_with_its_companions_from_its_own_index(plan)
     assert "special build" in vendor["collisions"][0]
 
 
+@pytest.fixture
+def run(cli, tmp_path):
+    """A command with these records. Its result is the JSON report, or the text."""
+
+    def run(records, *arguments, output="json", stdin=None):
+        data = write_data(tmp_path / "data", records, RELEASES)
+        result = cli(*arguments, "--data", data, "--format", output, stdin=stdin)
+        return result.json if output == "json" else " ".join(result.out.split())
+
+    return run
+
+
+def test_bounds_end_at_the_last_release_with_a_wheel(plan):
+    pythons = {"scraped/releases": {"pythons": {"core": {"3.13": "1.0 1.1"}}}}
+    report = plan({"a": OLD_ALPHA}, {"alpha": "1.0", "core": "2.1"}, "--assume", "python ==3.13.1", documents=pythons)
+    assert report["plan"]["install"] == ["core<=1.1"]
+
+
+def test_prefers_a_fix_that_keeps_the_project_s_pin_and_says_when_none_does(run, make_environment, tmp_path):
+    python = make_environment({"alpha": "1.0", "core": "2.1"})
+    (tmp_path / "requirements.txt").write_text("alpha<3\ncore>=2")
+    arguments = ["env", "--python", python, "--lock", "requirements.txt"]
+    report = run({"a": OLD_ALPHA}, *arguments)
+    assert (report["plan"]["install"], report["steps"]) == (["alpha>=2,<2.1"], [])
+    assert run({"a": OLD_ALPHA}, *arguments, "--keep", "alpha")["steps"] == [
+        "This overrides what you pinned. Change core>=2 in requirements.txt:2 to core<2."
+    ]
+
+
 @pytest.mark.parametrize(
-    ("text", "command"),
+    ("direct", "reason"),
     [
-        ("pandas==1.5.3\nnumpy==2.0.2", "pip install numpy==1.26.4"),
-        ('[project]\ndependencies = ["pandas==1.5.3", "numpy==2.0.2"]\n[tool.uv]', "uv add numpy==1.26.4"),
-        ('[project]\ndependencies = ["pandas==1.5.3", "numpy==2.0.2"]\n[tool.pdm]', "pdm add numpy==1.26.4"),
-        ('[tool.poetry.dependencies]\npandas = "1.5.3"\nnumpy = "2.0.2"', "poetry add numpy==1.26.4"),
-        ("dependencies:\n- gensim=4.3.2\n- scipy==1.13.1", "conda install scipy=1.12"),
+        ({"url": "file:///src/alpha", "dir_info": {"editable": True}}, "alpha is your checkout in /src/alpha"),
+        ({"url": "file:///src/alpha.whl", "archive_info": {}}, "not from an index"),
+        ({"url": "https://example.org/alpha.git", "vcs_info": {"commit_id": "f" * 40}}, "not from an index"),
     ],
 )
-def test_commands_suit_the_tool(cli, tmp_path, text, command):
-    (tmp_path / "file").write_text(text)
-    assert cli("lock", "file", "--format", "json").json["plan"]["commands"] == [command]
+def test_the_user_s_own_copy_is_never_replaced(run, make_environment, direct, reason):
+    python = make_environment({"core": "2.1"})
+    (install(python, "alpha", "1.0") / "direct_url.json").write_text(json.dumps(direct))
+    records = {"a": record(["alpha <2", "core >=2"], ["alpha >=2"], ["core <2"])}
+    assert run(records, "env", "--python", python)["plan"]["install"] == ["core<2"]
+    text = run(records, "env", "--python", python, output="text")
+    assert re.search(f"fix Use alpha >=2. There is no command for that, as [^.]*{reason}", text)
 
 
-def test_a_dry_run_rules_out_a_plan_and_the_next_is_taken(plan, tmp_path, monkeypatch):
+def test_a_checkout_s_requirement_is_overridden_and_the_checkout_stays(run, make_environment):
+    python = make_environment({"alpha": "1.0", "core": "2.1"})
+    direct = {"url": "file:///src/mine", "dir_info": {"editable": True}}
+    (install(python, "mine", "1.0", ["core>=2"]) / "direct_url.json").write_text(json.dumps(direct))
+    report = run({"a": OLD_ALPHA}, "env", "--python", python, "--keep", "alpha")
+    assert report["plan"]["install"] == ["core<2"]
+    assert "core>=2 in /src/mine to core<2" in report["steps"][0]
+
+
+def test_a_requirement_from_a_repository_is_not_replaced(run, tmp_path):
+    (tmp_path / "requirements.txt").write_text("alpha @ https://example.org/alpha-1.0-py3-none-any.whl\ncore==2.1")
+    assert run({"a": OLD_ALPHA}, "lock", "--keep", "core", "--assume", "alpha ==1.0")["plan"] is None
+
+
+def test_a_jetson_keeps_nvidia_s_builds(run, make_environment):
+    python = make_environment({"alpha": "1.0", "torch": "2.6.0"})
+    records = {"a": record(["alpha <2", "torch >=2.6"], ["torch <2.6"])}
+    jetson = ["--assume", "host:jetpack ==6.1", "--ignore", "torch/*"]
+    text = run(records, "env", "--python", python, *jetson, output="text")
+    assert "torch must be NVIDIA's build for this Jetson" in text
+    assert " install " not in text
+
+
+def test_a_plan_from_a_log_trips_no_record_that_the_environment_would(run):
+    error = record(["alpha <2"], ["alpha >=2"], signatures=["no attribute 'gone'"], conclusive=True)
+    newest = {"a": error, "b": record(["alpha >=3", "core <2"], ["alpha <3"])}
+    log = "core==1.0\nAttributeError: module 'alpha' has no attribute 'gone'"
+    assert run(newest, "diagnose", stdin=log)["plan"]["install"] == ["alpha>=2,<3"]
+    hidden = {"a": error, "b": record(["alpha <3", "core <2"], ["alpha >=3"])}
+    arguments = ["diagnose", "--assume", "alpha ==1.0"]
+    assert run(hidden, *arguments, stdin=log)["plan"]["install"] == ["alpha>=3,<3.1"]
+    assert run(hidden, *arguments, "--ignore", "b", stdin=log)["plan"]["install"] == ["alpha>=2,<2.1"]
+
+
+def test_each_fix_passes_the_planner_s_checks(run, make_environment):
+    python = make_environment({"alpha": "1.0", "beta": "3.0", "core": "2.1"})
+    records = {"a": OLD_ALPHA, "b": NEW_BETA}
+    assert "install 'beta<3' 'core<2' or " in run(records, "env", "--python", python, output="text")
+    text = run(records, "env", "--python", python, "--keep", "beta", output="text")
+    assert "fix Use core <2. There is no command for that, as it collides with: b. or " in text
+
+
+@pytest.mark.parametrize("output", ["text", "markdown", "sarif"])
+def test_every_command_keeps_the_file_s_index_and_none_shows_its_password(run, tmp_path, output):
+    index = "https://me:hunter2@registry.example.org/whl/cu118?token=hunter2"
+    (tmp_path / "requirements.txt").write_text(f"--index-url {index}\ntorch==2.6.0\nalpha==1.0")
+    text = run({"a": record(["alpha <2", "torch >=2.6"], ["torch <2.6"])}, "lock", output=output)
+    assert set(re.findall(r"pip install 'torch[^ ]* ([\w=:/.-]*)", text)) == {
+        "--index-url=https://registry.example.org/whl/cu118"
+    }
+    assert "hunter2" not in text
+
+
+def test_poetry_is_not_told_to_sync_into_another_active_environment(run, make_environment, tmp_path, monkeypatch):
+    (tmp_path / "pyproject.toml").write_text('[tool.poetry.dependencies]\nalpha = "1.0"\ncore = "*"')
+    python = make_environment({"alpha": "1.0", "core": "2.1"}, tmp_path / ".venv")
+    arguments = ["env", "--python", python, "--lock", "pyproject.toml"]
+    assert run({"a": OLD_ALPHA}, *arguments)["plan"]["commands"][0] == "poetry add --lock 'core<2'"
+    monkeypatch.setenv("VIRTUAL_ENV", str(make_environment().parent.parent))
+    assert run({"a": OLD_ALPHA}, *arguments)["plan"]["commands"] == [f"pip --python {python} install 'core<2'"]
+
+
+def test_a_dry_run_rules_out_a_plan_and_the_next_is_taken(plan, tmp_path):
     """The real uv, on wheels in a folder: core 1.1.1 turns out to pull in a beta that fails with it."""
-    for name, version, requires in [("core", "1.1.1", "beta>=3"), ("beta", "3.0", ""), ("alpha", "2.0.1", "")]:
-        with zipfile.ZipFile(tmp_path / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
-            metadata = (
-                f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n"
-                + f"Requires-Dist: {requires}\n" * bool(requires)
-            )
-            wheel.writestr(f"{name}-{version}.dist-info/METADATA", metadata)
-            wheel.writestr(f"{name}-{version}.dist-info/WHEEL", "Wheel-Version: 1.0\nTag: py3-none-any\n")
+    write_wheel(tmp_path, "core", "1.1.1", ["beta>=3"])
+    write_wheel(tmp_path, "beta", "3.0")
+    write_wheel(tmp_path, "alpha", "2.0.1")
     (tmp_path / "uv.toml").write_text(f"no-index = true\nfind-links = ['{tmp_path}']\n")
-    monkeypatch.setenv("PATH", os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]))
     report = plan({"a": OLD_ALPHA, "b": NEW_BETA}, {"alpha": "1.0", "core": "2.1"}, "--verify-plan")
-    assert (report["plan"]["install"], report["plan"]["verified"]) == (["alpha==2.0.1"], True)
-    assert "core==1.1.1 was ruled out by a dry run: the result would have b." in report["notes"][-1]
+    assert (report["plan"]["install"], report["plan"]["verified"]) == (["alpha>=2,<2.1"], True)
+    assert "core<2 was ruled out by a dry run: the result would have b." in report["notes"][-1]
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -134,8 +221,12 @@ def test_a_plan_clears_what_it_claims_adds_nothing_and_has_no_spare_step(tmp_pat
         (tmp_path / "pins").write_text("\n".join({pin.split("==")[0]: pin for pin in pins}.values()))
         return compatcheck.check(compatcheck.read_lockfile(tmp_path / "pins"), data=[data], **options)
 
-    def found(pins):
-        return {finding.id for finding in check(pins).findings}
+    def newest(argument):
+        wanted = Requirement(argument)
+        return f"{wanted.name}=={max(wanted.specifier.filter(['1.0', '2.0', '3.0', '4.0']))}"
+
+    def found(arguments):
+        return {finding.id for finding in check(map(newest, arguments)).findings}
 
     planned = 0
     for _ in range(5):

@@ -56,7 +56,8 @@ class Finding:
 class Plan:
     """One change for the whole environment. Removals come first; `install` holds arguments for `pip install`.
 
-    `commands` do it with the tool in use. It is `verified` once the installer's dry run has borne it out.
+    `commands` do it with the tool in use, and uninstall nothing before the installs have succeeded.
+    It is `verified` once the installer's dry run has borne it out.
     """
 
     install: tuple[str, ...] = ()
@@ -64,6 +65,20 @@ class Plan:
     commands: tuple[str, ...] = ()
     clears: tuple[str, ...] = ()
     verified: bool = False
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """One fix of the finding with this id, worked out for the stack: its commands, or the `refusal` of any.
+
+    The refusal is a clause that says why. `remarks` are sentences on what the commands leave to be done.
+    """
+
+    finding: str
+    fix: Fix
+    commands: tuple[str, ...] = ()
+    refusal: str = ""
+    remarks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -81,6 +96,7 @@ class Report:
 
     `steps` are what the plan leaves to be done by hand, and `collisions` say why a finding has no plan.
     `covered` names the packages that some record or pairing speaks of, and `ignored` the ids that were left out.
+    `remedies` are the fixes as the planner worked them out.
     """
 
     facts: Facts
@@ -94,6 +110,7 @@ class Report:
     ignored: tuple[str, ...] = ()
     covered: tuple[str, ...] = ()
     data_date: datetime.date | None = None
+    remedies: tuple[Remedy, ...] = ()
 
     @property
     def verdict(self) -> Verdict:

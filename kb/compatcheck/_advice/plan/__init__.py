@@ -19,6 +19,6 @@ def finished(
     report = without_ignored(report, ignore)
     if not report.findings and not any(lead.matched for lead in report.leads):
         return report
-    from compatcheck._advice.plan.planner import with_plan  # a sound environment does not pay for loading it
+    from compatcheck._advice.plan.planner import Planner  # a sound environment does not pay for loading it
 
-    return with_plan(report, index, keep, verify=verify)
+    return Planner(report, index, ignore, keep).planned(verify=verify)

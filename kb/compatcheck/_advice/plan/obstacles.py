@@ -1,4 +1,4 @@
-"""What stands between a stack and a clean verdict after some changes, and the ways past each obstacle."""
+"""What stands between a stack and a clean verdict after some changes, and the routes past each obstacle."""
 
 from __future__ import annotations
 
@@ -10,11 +10,13 @@ from functools import partial
 
 from packaging.requirements import Requirement
 
-from compatcheck._advice.plan.changes import Change, Changes, Mover
+from compatcheck._advice.plan.changes import Change, Changes
+from compatcheck._advice.plan.stack import Stack
 from compatcheck._checks.requirements import declared_requirements, is_unmet
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import Clause, is_package, normalize, version_range
 from compatcheck._model.evaluate import Evaluator
+from compatcheck._model.facts import Installation
 from compatcheck._model.record import Entry, Fix, Pairing, subjects_of
 from compatcheck._model.report import Finding, Origin
 
@@ -23,8 +25,8 @@ _PER_RANK, _NOT_RUN, _LOOSE = 2, 3, 20
 
 
 @dataclass(frozen=True)
-class Way:
-    """One fix, as changes. `advice` is what it leaves to be done by hand."""
+class Route:
+    """One fix, as changes. `penalty` is added to their cost, and `advice` is what is left to be done by hand."""
 
     changes: tuple[Change, ...]
     penalty: int
@@ -33,12 +35,12 @@ class Way:
 
 @dataclass(frozen=True, eq=False)
 class Obstacle:
-    """`key` tells it from all others, and `id` is that of the finding which a report would show for it."""
+    """A check that fails. `key` is unique, and `id` is that of the finding which a report would show for it."""
 
     key: str
     id: str
     origin: Origin
-    ways: tuple[Way, ...]
+    routes: tuple[Route, ...]
 
 
 Check = Callable[[Evaluator, Changes], Obstacle | None]
@@ -51,25 +53,24 @@ def _moved_by(fixes: Sequence[Fix]) -> list[str]:
 class Obstacles:
     """Knows which checks each package bears on, so that a change repeats only those."""
 
-    def __init__(self, findings: Sequence[Finding], mover: Mover, index: Index) -> None:
-        self._mover, self._index = mover, index
+    def __init__(self, findings: Sequence[Finding], stack: Stack, index: Index) -> None:
+        self._stack, self._index = stack, index
         self._checks: dict[str, dict[str, Check]] = defaultdict(dict)
         self._bearing: dict[str, set[str]] = defaultdict(set)
         self._outcomes: dict[tuple[object, ...], Obstacle | None] = {}
         self._watched: set[str] = set()
         self._found: set[str] = set()
-        facts = mover.facts
-        self._watch(subject for subject, fact in facts.known.items() if fact.present)
-        for name, requirement in declared_requirements(facts.installation) if facts.installation else ():
-            key = f"{name} requires {requirement}"
-            self._add(key, [name, normalize(requirement.name)], partial(self._declared, key, name, requirement))
-        # A finding that the facts alone do not show came from a log, or from running the imports.
+        self._reported = {finding.id for finding in findings}
+        self._watch(subject for subject, fact in stack.facts.known.items() if fact.present)
+        if stack.facts.installation:
+            self._watch_requirements(stack.facts.installation)
+        # A finding that the facts alone do not show came from a log, from the code, or from running the imports.
         outcomes = self.after({}, self._checks)
         shown = {obstacle.id for obstacle in outcomes.values() if obstacle}
-        if seen := [finding for finding in findings if finding.id not in shown]:
-            for finding in seen:
+        if observed := [finding for finding in findings if finding.id not in shown]:
+            for finding in observed:
                 subjects = [*finding.subjects, *_moved_by(finding.fixes)]
-                self._add(f"seen {finding.id}", subjects, partial(self._seen, finding))
+                self._add(f"observed {finding.id}", subjects, partial(self._observed, finding))
             outcomes = self.after({}, self._checks)
         self.at_start = {key: obstacle for key, obstacle in outcomes.items() if obstacle}
         self._found = set(self.at_start)
@@ -77,11 +78,11 @@ class Obstacles:
 
     def after(self, changes: Changes, moved: Iterable[str]) -> dict[str, Obstacle | None]:
         """The outcome of each check that the `moved` packages bear on."""
-        subjects = {self._mover.aliases.subject(name) for name in moved}
+        subjects = {self._stack.aliases.subject(name) for name in moved}
         self._watch(name for name, change in changes.items() if change.specifiers is not None)
-        evaluator = Evaluator(self._mover.after(changes), self._mover.aliases)
+        evaluator = Evaluator(self._stack.after(changes), self._stack.aliases)
         checks = {key: check for subject in sorted(subjects) for key, check in self._checks.get(subject, {}).items()}
-        changed = [(self._mover.aliases.subject(name), change) for name, change in changes.items()]
+        changed = [(self._stack.aliases.subject(name), change) for name, change in changes.items()]
         outcomes = {}
         for key, check in checks.items():
             mark = (key, *(change for subject, change in changed if subject in self._bearing[key]))
@@ -90,54 +91,74 @@ class Obstacles:
             outcomes[key] = self._outcomes[mark]
         return outcomes
 
+    def routes_of(self, fix: Fix) -> list[Route]:
+        """The routes that carry out one fix on the stack as it is; none if it needs more than an installer."""
+        evaluator = Evaluator(self._stack.facts, self._stack.aliases)
+        return [Route(changes, 0) for changes in self._as_changes(fix, evaluator) if changes]
+
     def _add(self, key: str, subjects: Iterable[str], check: Check) -> None:
         for subject in subjects:
             package = subject.removeprefix("build:").partition(".")[0] if subject.startswith("build:") else subject
-            self._checks[self._mover.aliases.subject(package)][key] = check
-            self._bearing[key].add(self._mover.aliases.subject(package))
+            self._checks[self._stack.aliases.subject(package)][key] = check
+            self._bearing[key].add(self._stack.aliases.subject(package))
 
     def _watch(self, names: Iterable[str]) -> None:
-        new = {subject for name in names for subject in (name, self._mover.aliases.subject(name))} - self._watched
+        new = {subject for name in names for subject in (name, self._stack.aliases.subject(name))} - self._watched
         self._watched |= new
-        for entry in self._index.entries_about(new, lambda _: True) if new else ():
+        if not new:
+            return
+        for entry in self._index.entries_about(new, lambda _: True):
             if not entry.is_only_a_note:
                 self._add(entry.id, [*subjects_of(entry), *_moved_by(entry.fixes)], partial(self._recorded, entry))
 
-    def _recorded(self, entry: Entry, evaluator: Evaluator, changes: Changes) -> Obstacle | None:
-        """A record that was found stays an obstacle until it is false; any other becomes one only when it is true."""
-        judgement = evaluator.judge(entry)
-        if judgement.truth or (judgement.truth is None and entry.id in self._found and not isinstance(entry, Pairing)):
-            finding = evaluator.finding(entry, judgement, "broken")
-            return Obstacle(entry.id, entry.id, finding.origin, self._ways(finding, evaluator))
-        return None
+    def _watch_requirements(self, installation: Installation) -> None:
+        """What the user's own checkout requires is a pin, which a plan may override, unless it is unmet already."""
+        for name, requirement in declared_requirements(installation):
+            wanted = normalize(requirement.name)
+            if not installation.distributions[name].source or is_unmet(requirement, self._stack.facts.about(wanted)):
+                key = f"{name} requires {requirement}"
+                self._add(key, [name, wanted], partial(self._required, key, name, requirement))
 
-    def _seen(self, finding: Finding, evaluator: Evaluator, changes: Changes) -> Obstacle | None:
-        moved = {self._mover.aliases.subject(name) for name in changes}
+    def _recorded(self, entry: Entry, evaluator: Evaluator, changes: Changes) -> Obstacle | None:
+        """An obstacle if a check would report the entry. A record that was found stays one until it is false."""
+        judgement = evaluator.judge(entry)
+        if judgement.truth is None:
+            stands = entry.id in self._found and not isinstance(entry, Pairing)
+        else:
+            stands = judgement.truth and (entry.id in self._reported or bool(evaluator.evaluate([entry])[0]))
+        if not stands:
+            return None
+        finding = evaluator.finding(entry, judgement, "broken")
+        return Obstacle(entry.id, entry.id, finding.origin, self._routes(finding, evaluator))
+
+    def _observed(self, finding: Finding, evaluator: Evaluator, changes: Changes) -> Obstacle | None:
+        """An obstacle until the changes have carried out one of the finding's fixes."""
+        moved = {self._stack.aliases.subject(name) for name in changes}
         for fix in finding.fixes:
-            tried = any(self._mover.aliases.subject(clause.subject) in moved for clause in fix.clauses)
+            tried = any(self._stack.aliases.subject(clause.subject) in moved for clause in fix.clauses)
             if tried and evaluator.holds_all(fix.require):
                 return None
-        return Obstacle(f"seen {finding.id}", finding.id, finding.origin, self._ways(finding, evaluator))
+        return Obstacle(f"observed {finding.id}", finding.id, finding.origin, self._routes(finding, evaluator))
 
-    def _declared(
+    def _required(
         self, key: str, name: str, requirement: Requirement, evaluator: Evaluator, changes: Changes
     ) -> Obstacle | None:
-        """What a moved package will require is not known; the installer sees to that."""
+        """An obstacle if a package that stays has this requirement unmet. The installer sees to those that move."""
         wanted = normalize(requirement.name)
         fact = evaluator.facts.about(wanted)
         if name in changes or not is_unmet(requirement, fact):
             return None
-        ways = [Way((Change(wanted, str(requirement.specifier)),), 0)]
-        version, was = evaluator.facts.about(name).version, self._mover.facts.about(wanted).version
+        routes = [Route((Change(wanted, str(requirement.specifier)),), 0)]
+        version, was = evaluator.facts.about(name).version, self._stack.facts.about(wanted).version
         if version and was and wanted in changes and fact.present:
             upward = fact.versions.is_subset(version_range(f">{was.public}"))
-            ways.append(Way((Change(name, f"{'>' if upward else '<'}{version.public}", loose=True),), _LOOSE))
-        return Obstacle(key, f"requirements/{wanted}", "requirement", tuple(ways))
+            routes.append(Route((Change(name, f"{'>' if upward else '<'}{version.public}", loose=True),), _LOOSE))
+        return Obstacle(key, f"requirements/{wanted}", "requirement", tuple(routes))
 
-    def _ways(self, finding: Finding, evaluator: Evaluator) -> tuple[Way, ...]:
+    def _routes(self, finding: Finding, evaluator: Evaluator) -> tuple[Route, ...]:
         unproved = _NOT_RUN * (finding.evidence != "reproduced")
         return tuple(
-            Way(changes, rank * _PER_RANK + unproved, fix.advice)
+            Route(changes, rank * _PER_RANK + unproved, fix.advice)
             for rank, fix in enumerate(finding.fixes)
             for changes in self._as_changes(fix, evaluator)
             if changes
@@ -152,8 +173,8 @@ class Obstacles:
                 yield tuple(itertools.chain(*choice))
 
     def _alternatives(self, clause: Clause, evaluator: Evaluator) -> list[list[Change]]:
-        """Every installed build of a library moves, since any of them may be the one that loads."""
-        aliases = self._mover.aliases
+        """The changes for each range that the clause allows. Every installed build moves, as any may be loaded."""
+        aliases = self._stack.aliases
         builds = aliases.facts_about(aliases.subject(clause.subject), evaluator.facts)
         names = [fact.subject for fact in builds if fact.present]
         if clause.subject not in names or not clause.alternatives:

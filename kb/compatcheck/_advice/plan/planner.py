@@ -1,135 +1,200 @@
-"""The plan: one change that clears a report's findings and brings no new ones."""
+"""Works out the plan for a report, and each fix by itself, with the same search and the same checks."""
 
 from __future__ import annotations
 
 import itertools
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from compatcheck._advice.installers import commands, sync_command
-from compatcheck._advice.plan.changes import Mover
-from compatcheck._advice.plan.obstacles import Obstacle
+from compatcheck._advice.installers import without_foreign_project
+from compatcheck._advice.installers.pip import pip_arguments
+from compatcheck._advice.order import Order
+from compatcheck._advice.plan.builds import Builds
+from compatcheck._advice.plan.obstacles import Obstacle, Obstacles, Route
+from compatcheck._advice.plan.ordering import Ordering, Procedure
+from compatcheck._advice.plan.protected import Protected
 from compatcheck._advice.plan.search import Search, State
-from compatcheck._checks.records import check_facts
-from compatcheck._checks.requirements import declared_requirements
+from compatcheck._advice.plan.shared_files import survivor_of
+from compatcheck._advice.plan.stack import Stack
+from compatcheck._checks.records import is_ignored
 from compatcheck._knowledge.index.read import Index
-from compatcheck._model.clause import normalize
-from compatcheck._model.facts import Fact, Facts
 from compatcheck._model.record import Fix
-from compatcheck._model.report import Finding, Plan, Report
+from compatcheck._model.report import Finding, Plan, Remedy, Report
 
 _MOST_TRIED = 5
 
 
-def with_plan(report: Report, index: Index, keep: Collection[str] = (), *, verify: bool = False) -> Report:
-    """Add the plan, the steps that no installer can take, and why any finding cannot be cleared."""
-    keep = set(map(normalize, keep))
-    candidates = _candidates(report, index, keep)
-    best = next(candidates)
-    if not verify or not best.plan:
-        return best
-    faults: list[str] = []
-    for candidate in itertools.islice(itertools.chain([best], candidates), _MOST_TRIED):
-        if not candidate.plan or len(candidate.plan.clears) < len(best.plan.clears):
-            break
-        if not (fault := _fault(candidate.plan, report.facts, index, keep)):
-            return replace(candidate, plan=replace(candidate.plan, verified=True), notes=(*report.notes, *faults))
-        faults.append(f"Installing {' '.join(candidate.plan.install)} was ruled out by a dry run: {fault}.")
-    return replace(best, plan=None, collisions=(*best.collisions, *faults))
+@dataclass(frozen=True)
+class _Candidate:
+    """A plan, with what the report says beside it."""
+
+    plan: Plan | None
+    steps: tuple[str, ...]
+    collisions: tuple[str, ...]
+    notes: tuple[str, ...]
+
+    @property
+    def cleared(self) -> int:
+        return len(self.plan.clears) if self.plan else 0
 
 
-def _candidates(report: Report, index: Index, keep: Collection[str]) -> Iterator[Report]:
-    findings = [finding for finding in report.findings if finding.place != "lock"]
-    mover = Mover(report.facts, index, keep)
-    search = Search([finding for finding in findings if finding.origin != "files"], mover, index)
-    seen = set()
-    for state in search.solutions():
-        install = list(mover.arguments(state.changes))
-        remove = sorted(name for name, change in state.changes.items() if change.specifiers is None)
-        left = {obstacle.id for obstacle in state.left.values()}
-        for finding in (finding for finding in findings if finding.origin == "files"):
-            survivor = _survivor(finding, report.facts)
-            if survivor is None or not {*keep, *state.changes}.isdisjoint(finding.subjects):
-                left.add(finding.id)
-            else:
-                remove += [name for name in finding.subjects if name not in remove]
-                install.insert(0, f"{survivor.subject}=={survivor.text}")
-        if (tuple(install), tuple(remove)) in seen:
-            continue
-        seen.add((tuple(install), tuple(remove)))
-        cleared = [finding for finding in findings if finding.id not in left]
-        by_hand = {finding.id: _by_hand(finding.fixes) for finding in findings if finding.id in left}
-        steps = [*state.advice, *((name, step) for name, step in by_hand.items() if step)]
-        stuck = {obstacle.id: obstacle for obstacle in state.left.values() if not by_hand[obstacle.id]}
-        yield replace(
-            report,
-            plan=_plan(list(dict.fromkeys(install)), remove, cleared, report.facts),
-            steps=tuple(dict.fromkeys(f"{step} ({name})" for name, step in steps)),
-            collisions=tuple(_collision(obstacle, state, search) for obstacle in stuck.values()),
+class Planner:
+    def __init__(self, report: Report, index: Index, ignore: Collection[str], keep: Collection[str]) -> None:
+        self._report, self._index = report, index
+        self._facts = facts = without_foreign_project(report.facts)
+        builds = Builds(facts, index)
+        self._stack = Stack(facts, index, builds, Protected(facts, index, keep, builds))
+        self._ordering = Ordering(self._stack, index, report.drift)
+        self._findings = [finding for finding in report.findings if finding.place != "lock"]
+        self._goals = [finding for finding in self._findings if finding.origin != "files"]
+        self._obstacles = Obstacles(self._goals, self._stack, index)
+        # A log shows one failure, while its versions may hold others that a check of the environment would report.
+        reported = {finding.id for finding in self._goals}
+        self._unreported = {
+            key
+            for key, obstacle in self._obstacles.at_start.items()
+            if obstacle.id not in reported and obstacle.origin != "requirement" and not is_ignored(obstacle.id, ignore)
+        }
+        self._refuted: dict[tuple[str, ...], str] = {}
+
+    def planned(self, *, verify: bool) -> Report:
+        """The report with its plan and its remedies. With `verify`, only a plan that a dry run bears out is given."""
+        candidates = self._candidates()
+        best = next(candidates)
+        as_good = itertools.takewhile(lambda other: other.cleared >= best.cleared, candidates)
+        choices = itertools.islice(itertools.chain([best], as_good), _MOST_TRIED)
+        if not best.plan:
+            chosen = best
+        elif verify:
+            chosen = self._first_verified(choices, best)
+        else:
+            chosen = next((each for each in choices if each.plan and each.plan.commands), best)
+        explained = [*self._report.findings, *(lead for lead in self._report.leads if lead.matched)]
+        return replace(
+            self._report,
+            plan=chosen.plan,
+            steps=chosen.steps,
+            collisions=chosen.collisions,
+            notes=(*self._report.notes, *chosen.notes),
+            remedies=tuple(remedy for each in explained for fix in each.fixes if (remedy := self._remedy(each, fix))),
         )
 
+    def _first_verified(self, choices: Iterator[_Candidate], best: _Candidate) -> _Candidate:
+        from compatcheck._advice.plan.dry_run import fault_of  # slow to load, and needed only here
 
-def _plan(install: list[str], remove: list[str], cleared: list[Finding], facts: Facts) -> Plan | None:
-    if not install and not remove:
-        return None
-    sync = sync_command(facts) if all(finding.place == "environment" for finding in cleared) else None
-    return Plan(
-        install=tuple(install),
-        remove=tuple(remove),
-        commands=(sync,) if sync else tuple(commands(install, remove, facts)),
-        clears=tuple(finding.id for finding in cleared),
-    )
+        faults: list[str] = []
+        for candidate in choices:
+            assert candidate.plan
+            fault = fault_of(candidate.plan, self._facts, self._index, self._stack.protected)
+            if not fault:
+                plan = replace(candidate.plan, verified=True)
+                return replace(candidate, plan=plan, notes=(*candidate.notes, *faults))
+            self._refuted[candidate.plan.install] = fault
+            faults.append(f"Installing {' '.join(candidate.plan.install)} was ruled out by a dry run: {fault}.")
+        return _Candidate(None, self._steps_by_hand(self._findings), (*best.collisions, *faults), ())
+
+    def _search(self, goals: Sequence[Finding], cleared: Collection[str]) -> Search:
+        """A search that may leave alone whatever stands at the start, except the findings with these ids."""
+        others = {key for key, obstacle in self._obstacles.at_start.items() if obstacle.id not in cleared}
+        return Search(self._stack, self._obstacles, goals, others - self._unreported, self._unreported)
+
+    def _candidates(self) -> Iterator[_Candidate]:
+        """Cheapest first. There is always one, though it may have no plan."""
+        search = self._search(self._goals, {finding.id for finding in self._goals})
+        seen = set()
+        for state in search.solutions():
+            candidate = self._candidate(state, search)
+            if candidate.plan not in seen:
+                seen.add(candidate.plan)
+                yield candidate
+
+    def _candidate(self, state: State, search: Search) -> _Candidate:
+        left = {obstacle.id for obstacle in state.left.values()}
+        culprits = [name for finding in self._goals if finding.id not in left for name in finding.subjects]
+        order = self._ordering.order(state.changes, culprits)
+        for finding in self._findings:
+            if finding.origin != "files":
+                continue
+            if survivor := survivor_of(finding, state.changes, self._stack, self._index):
+                others = [name for name in finding.subjects if name != survivor.name]
+                order = replace(order, remove=(*order.remove, *others), restore=(*order.restore, survivor))
+            else:
+                left.add(finding.id)
+        cleared = [finding for finding in self._findings if finding.id not in left]
+        uncleared = [finding for finding in self._findings if finding.id in left]
+        procedure = self._procedure(order, cleared)
+        steps = [*procedure.steps, *(f"{advice} ({name})" for name, advice in state.advice)]
+        if procedure.refusal:
+            steps.insert(0, f"There is no command for this plan, as {procedure.refusal}.")
+        by_hand = {finding.id for finding in uncleared if _step_by_hand(finding.fixes)}
+        stuck = {obstacle.id: obstacle for obstacle in state.left.values() if obstacle.id not in by_hand}
+        return _Candidate(
+            plan=self._plan(order, procedure, cleared),
+            steps=tuple(dict.fromkeys([*steps, *self._steps_by_hand(uncleared)])),
+            collisions=tuple(_collision(obstacle, state, search) for obstacle in stuck.values()),
+            notes=procedure.notes,
+        )
+
+    def _procedure(self, order: Order, cleared: Sequence[Finding]) -> Procedure:
+        """A sync where the lock has none of the findings, and otherwise the order's own commands."""
+        only_drift = cleared and not order.restore and all(finding.place == "environment" for finding in cleared)
+        sync = self._ordering.sync() if only_drift else None
+        return sync or self._ordering.procedure(order)
+
+    def _plan(self, order: Order, procedure: Procedure, cleared: Sequence[Finding]) -> Plan | None:
+        if not (order.install or order.remove or order.restore):
+            return None
+        afresh = [each.name for each in order.restore if each not in order.install]
+        return Plan(
+            install=self._arguments(order),
+            remove=tuple(dict.fromkeys([*order.remove, *afresh])),
+            commands=procedure.commands,
+            clears=tuple(finding.id for finding in cleared),
+        )
+
+    def _arguments(self, order: Order) -> tuple[str, ...]:
+        return tuple(pip_arguments(list(dict.fromkeys([*order.restore, *order.install, *order.hold])), self._facts))
+
+    def _steps_by_hand(self, findings: Sequence[Finding]) -> tuple[str, ...]:
+        return tuple(f"{step} ({finding.id})" for finding in findings if (step := _step_by_hand(finding.fixes)))
+
+    def _remedy(self, finding: Finding, fix: Fix) -> Remedy | None:
+        """How to carry out one fix, with all else that must then move. None if that is not for an installer."""
+        if fix.by_hand:
+            return None
+        if finding.place == "lock":
+            return Remedy(finding.id, fix, refusal="it is the lockfile that must change: run `compatcheck lock`")
+        routes = self._obstacles.routes_of(fix)
+        if not routes:
+            return None
+        search = self._search([], {finding.id})
+        state = next(search.solutions_along(routes), None)
+        if state is None:
+            return Remedy(finding.id, fix, refusal=_why_closed(routes[-1], State(), search))
+        order = self._ordering.order(state.changes, finding.subjects)
+        if fault := self._refuted.get(self._arguments(order)):
+            return Remedy(finding.id, fix, refusal=f"a dry run showed that {fault}")
+        procedure = self._ordering.procedure(order)
+        remarks = (*(advice for _, advice in state.advice), *procedure.steps)
+        return Remedy(finding.id, fix, procedure.commands, procedure.refusal, remarks)
 
 
-def _survivor(finding: Finding, facts: Facts) -> Fact | None:
-    """Of distributions with damaged files, the one to install again: the build whose name says that it has most.
-
-    None where that would take away a build that something requires, or where the distributions are not one library.
-    """
-    names = sorted(finding.subjects, key=lambda name: (-len(name.removesuffix("-headless").removesuffix("-cpu")), name))
-    installation = facts.installation
-    required = {normalize(wish.name) for _, wish in declared_requirements(installation)} if installation else set()
-    fullest = facts.about(names[0])
-    related = len({name.partition("-")[0] for name in names}) == 1
-    direct = installation and (copy := installation.distributions.get(names[0])) and (copy.source or copy.origin)
-    replaceable = installation and fullest.version and not fullest.version.local and not direct
-    return fullest if related and replaceable and required.isdisjoint(names[1:]) else None
-
-
-def _by_hand(fixes: Sequence[Fix]) -> str | None:
+def _step_by_hand(fixes: Sequence[Fix]) -> str | None:
     """The best fix that no installer can carry out."""
     return next((fix.advice or f"Move to {' and '.join(fix.require)}." for fix in fixes if fix.by_hand), None)
 
 
 def _collision(obstacle: Obstacle, state: State, search: Search) -> str:
-    reasons = []
-    for way in obstacle.ways:
-        outcome = search.along(state, way)
-        if not isinstance(outcome, str):
-            clashes = (key if other.origin == "requirement" else other.id for key, other in outcome.open.items())
-            outcome = f"it collides with: {'; '.join(dict.fromkeys(clashes))}"
-        fix = " ".join(f"{c.name}{' removed' if c.specifiers is None else c.specifiers}" for c in way.changes)
-        reasons.append(f"{fix} is ruled out, as {outcome}.")
-    return f"No plan clears {obstacle.id}. {' '.join(reasons)}".strip()
+    reasons = [
+        f"{' '.join(map(str, route.changes))} is ruled out, as {_why_closed(route, state, search)}."
+        for route in obstacle.routes
+    ]
+    return " ".join([f"No plan clears {obstacle.id}.", *reasons])
 
 
-def _fault(plan: Plan, facts: Facts, index: Index, keep: Collection[str]) -> str | None:
-    """What is wrong with the versions that the installer would choose."""
-    from compatcheck._advice.plan.dry_run import Refused, would_install
-
-    assert facts.installation, "only an installed environment's plan is verified"
-    try:
-        installed = would_install(plan.install, facts, facts.installation) if plan.install else []
-    except Refused as refusal:
-        return f"the installer says: {refusal}"
-    for fact in installed:
-        was = facts.about(fact.subject).version
-        if was and fact.version and (fact.subject in keep or was.local != fact.version.local):
-            return f"it would replace {fact.subject} {was} with {fact.text}"
-    moved = {*plan.remove, *(fact.subject for fact in installed)}
-    unmoved = {name: each for name, each in facts.installation.distributions.items() if name not in moved}
-    after = replace(facts, installation=replace(facts.installation, distributions=unmoved, faults=()))
-    after = after.updated([*map(Fact.absent, plan.remove), *installed])
-    allowed = {finding.id for finding in check_facts(facts, index).findings} - set(plan.clears)
-    new = [finding.id for finding in check_facts(after, index).findings if finding.id not in allowed]
-    return f"the result would have {', '.join(new)}" if new else None
+def _why_closed(route: Route, state: State, search: Search) -> str:
+    outcome = search.along(state, route)
+    if isinstance(outcome, str):
+        return outcome
+    clashes = (key if other.origin == "requirement" else other.id for key, other in outcome.open.items())
+    return f"it collides with: {'; '.join(dict.fromkeys(clashes))}"

@@ -8,9 +8,19 @@ class Leader(StrictTable):
     index: str
     published: list[str]
     builds: str
+    unlisted_builds: list[str]
+
+
+class Vendor(StrictTable):
+    name: str
+    when: list[str]
+    packages: list[str]
 
 
 class PlanFile(StrictTable):
     large: list[str]
+    keep_first: list[list[str]]
+    conda_variants: str
+    vendors: list[Vendor]
     follows: dict[str, str]
     leaders: dict[str, Leader]

@@ -19,16 +19,18 @@ def render_constraints(constraints: Sequence[Constraint], facts: Facts, index: I
     ]
     for subject, group in groupby(constraints, key=lambda constraint: constraint.subject):
         lines += ["", *_package(subject, list(group), facts, index)]
-    return "\n".join(lines if constraints else [*lines, "", _comment("No known failure calls for a constraint.")])
+    if not constraints:
+        lines += ["", _comment("No known failure calls for a constraint.")]
+    return "\n".join(lines)
 
 
 def _comment(text: str) -> str:
-    """A trailing backslash would join the next line to the comment."""
+    """The text as one comment line, without a trailing backslash, which would join the next line to it."""
     return "# " + " ".join(text.split()).rstrip("\\")
 
 
 def _package(subject: str, constraints: list[Constraint], facts: Facts, index: Index) -> Iterator[str]:
-    """A bound on a family is put on each build in use or, where a file names none, on every build."""
+    """The reasons as comments, then the bound: on each build of a family that is in use, or else on every build."""
     present = [fact.subject for fact in index.aliases.facts_about(subject, facts) if fact.present]
     for constraint in constraints:
         entry = constraint.entry
@@ -38,5 +40,5 @@ def _package(subject: str, constraints: list[Constraint], facts: Facts, index: I
         elif not present and isinstance(entry, Record) and any(c.absent for c in entry.clauses if c.subject == subject):
             yield _comment(f"A constraint installs nothing: add {subject} to your requirements too.")
     parts = dict.fromkeys(part for each in constraints if not each.obstacle for part in each.specifiers.split(","))
-    for name in (present or index.aliases.members(subject)) if parts else ():
-        yield name + tightest(parts)
+    if parts:
+        yield from (name + tightest(parts) for name in present or index.aliases.members(subject))

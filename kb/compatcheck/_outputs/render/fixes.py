@@ -1,30 +1,43 @@
-"""Fixes as commands and words, for every rendering."""
+"""Fixes as commands and words, for every rendering. Only the planner makes a command."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 
-from compatcheck._advice.installers import commands
 from compatcheck._model.clause import is_package
-from compatcheck._model.facts import Facts
 from compatcheck._model.record import Fix
-from compatcheck._model.report import Finding, Report
+from compatcheck._model.report import Finding, Remedy, Report
 
 
 def finding_fixes(finding: Finding, report: Report) -> list[tuple[str, str]]:
     """Each fix of a report's finding or lead as a command and as words. Either may be empty."""
-    return [_steps(fix, report.facts) for fix in finding.fixes]
+    remedies = {remedy.fix: remedy for remedy in report.remedies if remedy.finding == finding.id}
+    return [_worked_out(remedies[fix]) if fix in remedies else ("", _in_words(fix)) for fix in finding.fixes]
 
 
 def entry_fixes(fixes: Sequence[Fix]) -> list[tuple[str, str]]:
-    """Each fix of a record as a command and as words, where nothing is known of the reader's stack."""
-    return [_steps(fix, Facts("")) for fix in fixes]
+    """Each fix of a record with no command, and as words: a command depends on the reader's stack."""
+    return [("", _in_words(fix)) for fix in fixes]
 
 
-def _steps(fix: Fix, facts: Facts) -> tuple[str, str]:
-    packages = [clause for clause in fix.clauses if is_package(clause.subject)]
-    removed = [clause.subject for clause in packages if clause.versions.is_empty]
-    wanted = [clause.subject + clause.alternatives[-1] for clause in packages if clause.subject not in removed]
-    others = [str(clause) for clause in fix.clauses if clause not in packages]
-    steps = commands(wanted, removed, facts)
-    return " && ".join(steps), fix.advice or (f"Move to {' and '.join(others)}." if others else "")
+def _worked_out(remedy: Remedy) -> tuple[str, str]:
+    if remedy.commands:
+        return " && ".join(remedy.commands), _joined(remedy.fix.advice, *remedy.remarks)
+    return "", _joined(_in_words(remedy.fix), f"There is no command for that, as {remedy.refusal}.")
+
+
+def _in_words(fix: Fix) -> str:
+    """The ranges, then the advice. Where there is advice, it speaks for the clauses that are on no package."""
+    clauses = [clause for clause in fix.clauses if is_package(clause.subject) or not fix.advice]
+    removed = [clause for clause in clauses if is_package(clause.subject) and clause.versions.is_empty]
+    wanted = [str(clause) for clause in clauses if clause not in removed]
+    sentences = []
+    if wanted:
+        sentences.append(f"Use {' and '.join(wanted)}.")
+    if removed:
+        sentences.append(f"Remove {' and '.join(clause.subject for clause in removed)}.")
+    return _joined(*sentences, fix.advice)
+
+
+def _joined(*sentences: str) -> str:
+    return " ".join(filter(None, sentences))

@@ -1,0 +1,127 @@
+"""The planner's changes as an order for the installer, and as the commands that carry it out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from compatcheck._advice.installers import instructions_for, project_tool
+from compatcheck._advice.installers.projects import ProjectTool
+from compatcheck._advice.order import NoCommand, Order, Wanted
+from compatcheck._advice.plan.changes import Changes
+from compatcheck._advice.plan.stack import Stack
+from compatcheck._knowledge.index.read import Index
+from compatcheck._model.clause import name_in
+from compatcheck._model.report import Drift
+
+
+@dataclass(frozen=True)
+class Procedure:
+    """How an order is carried out: the commands or the `refusal` that says why there are none.
+
+    `steps` are edits that the commands leave to the user, and `notes` what they should know of those that are made.
+    """
+
+    commands: tuple[str, ...] = ()
+    refusal: str = ""
+    steps: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+
+
+class Ordering:
+    def __init__(self, stack: Stack, index: Index, drift: Sequence[Drift]) -> None:
+        self._stack, self._facts = stack, stack.facts
+        self._conda_variants = index.document("plan")["conda_variants"]
+        self._tool = self._harmless_tool(drift)
+
+    def order(self, changes: Changes, culprits: Sequence[str]) -> Order:
+        moved = [self._stack.wanted(change) for _, change in sorted(changes.items()) if change.specifiers is not None]
+        removed = sorted(name for name, change in changes.items() if change.specifiers is None)
+        held = sorted({name for each in moved for name in self._endangered_by(each.name)} - changes.keys())
+        return Order(
+            install=tuple(map(self._in_its_variant, moved)),
+            hold=tuple(self._in_its_variant(wanted) for name in held if (wanted := self._as_it_is(name))),
+            remove=tuple(removed),
+            restore=tuple(each for each in moved if self._shares_files(each.name, removed)),
+            culprits=tuple(culprits),
+        )
+
+    def procedure(self, order: Order) -> Procedure:
+        try:
+            instructions = instructions_for(order, self._facts, self._tool)
+        except NoCommand as refusal:
+            return Procedure(refusal=str(refusal))
+        declarations, rewritten = self._stack.declarations, instructions.rewritten
+        overridden = [(wanted, pin) for wanted in order.install for pin in declarations.overridden_by(wanted)]
+        made = [pin for wanted, pin in overridden if wanted.name in rewritten and pin.dependency]
+        to_make = [(wanted, pin) for wanted, pin in overridden if pin not in made]
+        to_drop = [each for name in order.remove if name not in rewritten for each in declarations.of(name)]
+        steps, notes = [], list(instructions.notes)
+        if made:
+            notes.insert(0, f"The plan overrides what you pinned: {', '.join(map(str, made))}.")
+        if to_make:
+            edits = "; ".join(f"{pin} to {wanted.requirement}" for wanted, pin in to_make)
+            steps.append(f"This overrides what you pinned. Change {edits}.")
+        if to_drop:
+            steps.append(f"Take out {', '.join(map(str, to_drop))}.")
+        return Procedure(instructions.commands, steps=tuple(steps), notes=tuple(notes))
+
+    def sync(self) -> Procedure | None:
+        """How to bring the environment back to its lock; None if no tool does that without harm."""
+        try:
+            return Procedure((self._tool.line(self._tool.sync()),)) if self._tool else None
+        except NoCommand:
+            return None
+
+    def _harmless_tool(self, drift: Sequence[Drift]) -> ProjectTool | None:
+        """The project's tool, unless its sync would replace something that was put there on purpose."""
+        project = self._facts.project
+        if project and self._facts.installation:
+            if any(each.installed and self._stack.protected.reason_not_to_replace(each.package) for each in drift):
+                return None
+            for name, fact in self._facts.known.items():
+                if fact.version and fact.version.local and self._stack.is_large(name) and not self._is_locked(name):
+                    return None
+        return project_tool(self._facts)
+
+    def _is_locked(self, name: str) -> bool:
+        """True if the project itself says where this build comes from."""
+        project = self._facts.project
+        assert project
+        declared = self._stack.declarations.of(name)
+        return name in project.served_by or any(each.index or each.is_direct for each in declared)
+
+    def _endangered_by(self, name: str) -> list[str]:
+        """The packages that must stay as they are, and that an installer might replace to suit this one."""
+        stack, installation = self._stack, self._facts.installation
+        leader = stack.builds.leader_of(name)
+        endangered = [leader] if leader else []
+        large = [other for other in self._facts.packages if stack.is_large(other)]
+        if self._facts.about(name).conda:
+            return [*endangered, *(other for other in large if self._variant(other))]
+        if not installation:
+            return endangered
+        installed = installation.distributions.get(name)
+        if installed is None:
+            return [*endangered, *filter(stack.protected.reason_not_to_replace, large)]
+        for other in map(name_in, installed.requires):
+            if stack.protected.reason_not_to_replace(other) or (stack.builds.of(other) and other in large):
+                endangered.append(other)
+        return endangered
+
+    def _as_it_is(self, name: str) -> Wanted | None:
+        """A pin on the release in use, if that is known. An installer that finds it installed needs no index."""
+        fact = self._facts.about(name)
+        return Wanted(name, f"=={fact.text}", fact.version) if fact.version else None
+
+    def _in_its_variant(self, wanted: Wanted) -> Wanted:
+        return replace(wanted, conda_variant=self._variant(wanted.name))
+
+    def _variant(self, name: str) -> str:
+        found = re.search(self._conda_variants, self._facts.about(name).conda_build)
+        return found[0] if found else ""
+
+    def _shares_files(self, name: str, removed: Sequence[str]) -> bool:
+        family = self._stack.aliases.families.get(self._stack.aliases.subject(name))
+        return family is not None and family.exclusive and any(other in family.members for other in removed)
