@@ -77,16 +77,18 @@ def checkpoint(value, *, legacy=False, protocol=2):
     with mock.patch.dict(sys.modules):
         pickler.dump(value)
     if legacy:
-        before = b"".join(pickle.dumps(part, 2) for part in (0x1950A86A20F9469CFC6C, 1001, {"little_endian": True}))
+        before = b"".join(
+            pickle.dumps(part, protocol) for part in (0x1950A86A20F9469CFC6C, 1001, {"little_endian": True})
+        )
         tensors = b"".join(bytes(8 + 4 * storage.count) for storage in pickler.storages)
-        return before + stream.getvalue() + pickle.dumps([], 2) + tensors
+        return before + stream.getvalue() + pickle.dumps([], protocol) + tensors
     return zipped(stream.getvalue())
 
 
-def zipped(data, name="archive/data.pkl"):
+def zipped(data, name="archive/data.pkl", compression=zipfile.ZIP_STORED):
     stream = io.BytesIO()
     with zipfile.ZipFile(stream, "w") as archive:
-        archive.writestr(zipfile.ZipInfo(name), data)
+        archive.writestr(zipfile.ZipInfo(name), data, compression)
     return stream.getvalue()
 
 

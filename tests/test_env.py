@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -219,6 +220,24 @@ def test_markdown_keeps_inspected_text_inert(cli, make_environment):
     metadata.write_text(metadata.read_text().replace("Version: 1.0", "Version: <img src=x> @someone"))
     out = cli("env", "--python", python, "--format", "markdown").out
     assert out.startswith("## compatcheck: at-risk")
-    assert "\\<img" in out
-    assert " <img" not in out
-    assert "@someone" not in out
+    assert "<img" in out
+    outside_code = re.sub(r"`[^`\n]*`|\\.", "", out)
+    assert "<img" not in outside_code
+    assert "@someone" not in outside_code
+
+
+def test_a_wheel_from_a_file_is_not_taken_for_the_default_build(env, make_environment):
+    python = make_environment()
+    direct = {"url": "file:///wheels/torch-2.11.0-py3-none-any.whl", "archive_info": {}}
+    (install(python, "torch", "2.11.0") / "direct_url.json").write_text(json.dumps(direct))
+    result = env(python, "--assume", "gpu:driver ==550.54")
+    assert result.ids == []
+    assert "another build" in result.json["notes"][0]
+
+
+@pytest.mark.parametrize(("pins", "verdict"), [("alpha==1\nbeta>=1", "undecided"), ("alpha==1", "no-known-issues")])
+def test_no_lead_stands_under_no_known_issues(cli, tmp_path, pins, verdict):
+    slow = record(["alpha <2", "beta >=2"], ["beta <2"], stage="use", feature="saving")
+    (tmp_path / "requirements.txt").write_text(pins)
+    report = cli("lock", "--data", write_data(tmp_path / "ours", {"alpha/slow": slow}), "--format", "json").json
+    assert (report["verdict"], bool(report["leads"])) == (verdict, verdict == "undecided")

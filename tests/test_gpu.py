@@ -257,3 +257,43 @@ def test_documented_scenarios(lock, shared):
         assert bool(lock(" ".join(scenario["pins"]), *scenario["assume"])) == bool(scenario["culprits"]), scenario[
             "name"
         ]
+
+
+@native
+@pytest.mark.parametrize(("version", "cuda"), [("1.1.0", "9.0.176"), ("1.4.0", "10.1"), ("1.6.0", "10.2")])
+def test_an_old_installed_wheel_gives_what_its_pin_gives(env, lock, make_environment, version, cuda):
+    python = make_environment()
+    install(python, "torch", version, files={"torch/version.py": f"__version__ = '{version}'\ncuda = '{cuda}'\n"})
+    assert "torch/ampere-needs-cuda-11" in env(python, "--assume", "gpu:capability ==8.9")
+    assert "torch/ampere-needs-cuda-11" in lock(f"torch=={version}", "gpu:capability ==8.9")
+
+
+@pytest.mark.parametrize(
+    ("pin", "capability", "expected"),
+    [
+        ("torch==2.8.0", "5.3", []),
+        ("torch==2.8.0+cu128", "5.3", ["torch/jetson-desktop-wheel"]),
+        ("torch==2.8.0+cpu", "7.2", ["torch/jetson-cpu-build"]),
+        ("torch==2.6.0", "11.0", []),
+    ],
+)
+def test_a_jetson_gets_no_advice_for_desktops(lock, pin, capability, expected):
+    assert lock(pin, f"gpu:capability =={capability}") == expected
+
+
+@pytest.mark.parametrize(
+    ("pins", "severity"),
+    [
+        ("torch==1.9.0 torchvision==0.3.0", "at-risk"),
+        ("torch==1.12.1 torchvision==0.4.2", "at-risk"),
+        ("torch==1.3.0 torchvision==0.4.1", None),
+        ("torch==1.12.1 torchvision==0.5.0", "broken"),
+        ("torch==1.12.1 torchaudio==0.5.1", "at-risk"),
+        ("torch==1.12.1 torchaudio==0.6.0", "broken"),
+        ("torch==1.12.1 torchtext==0.7.0", "broken"),
+    ],
+)
+def test_a_companion_is_broken_only_if_it_cannot_be_imported(cli, tmp_path, pins, severity):
+    (tmp_path / "requirements.txt").write_text(pins.replace(" ", "\n"))
+    findings = cli("lock", "--python-version", "3.7", "--format", "json").json["findings"]
+    assert next((each["severity"] for each in findings if each["origin"] == "pairing"), None) == severity

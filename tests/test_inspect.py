@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from packaging.version import Version
 
 from compatcheck._inputs.models.checkout import checkout_facts
-from compatcheck._inputs.models.paths import read_paths
+from compatcheck._inputs.models.paths import read_paths, stacks_among
 from compatcheck._inputs.models.weights import pickles
 from compatcheck._inputs.models.weights.pytorch import read_checkpoint
 from compatcheck._knowledge.index.read import open_index
@@ -72,6 +72,8 @@ def git(folder, *arguments):
 FORMS = {
     "zip.pt": lambda sizes: checkpoint({"epoch": -1, "model": model_of(sizes), "optimizer": None}),
     "legacy.pt": lambda sizes: checkpoint({"model": model_of(sizes)}, legacy=True),
+    "legacy-3.pt": lambda sizes: checkpoint({"model": model_of(sizes)}, legacy=True, protocol=3),
+    "legacy-4.pt": lambda sizes: checkpoint({"model": model_of(sizes)}, legacy=True, protocol=4),
     "protocol-4.PT": lambda sizes: checkpoint({"model": None, "ema": model_of(sizes)}, protocol=4),
     "state-dict.pth": lambda sizes: checkpoint({key: tensor(count) for key, count in sizes.items()}),
     "plain.wts": wts,
@@ -280,7 +282,8 @@ def test_model_type(inspect):
     folder = write("qwen", {"config.json": '{"model_type": "qwen3"}'})
     assert inspect(folder, *assume("transformers ==4.50.3")).ids == ["pairings/transformers-model-type"]
     assert inspect(folder, *assume("transformers ==4.51.0")).ids == []
-    assert f"{folder / 'config.json'} needs transformers >=4.51.0." in inspect(folder).json["notes"]
+    alone = inspect(folder).json
+    assert (alone["verdict"], alone["leads"][0]["fixes"][0]["require"]) == ("undecided", ["transformers >=4.51.0"])
     write("qwen/config.json", json.dumps({"model_type": "qwen3", "auto_map": {"AutoConfig": "own.Config"}}))
     assert inspect(folder, *assume("transformers ==4.50.3")).ids == []
 
@@ -288,6 +291,82 @@ def test_model_type(inspect):
 def test_rope_type(inspect):
     config = write("config.json", json.dumps({"model_type": "llama", "rope_scaling": {"rope_type": "llama3"}}))
     assert inspect(config, *assume("transformers ==4.42.4")).ids == ["pairings/transformers-rope"]
+
+
+LLAMA3 = {"rope_type": "llama3", "rope_theta": 500000.0}
+
+
+@pytest.mark.parametrize(
+    ("config", "version", "verdict"),
+    [
+        ({"model_type": "llava", "text_config": {"model_type": "qwen3"}}, "4.45.0", "broken"),
+        ({"model_type": "llava", "text_config": {"model_type": "qwen3"}}, "4.51.0", "no-known-issues"),
+        ({"model_type": "llava", "text_config": {"model_type": "llama", "rope_scaling": LLAMA3}}, "4.40.0", "broken"),
+        ({"model_type": "clip", "vision_config": {"model_type": "clip_vision_model"}}, "4.30.0", "no-known-issues"),
+        ({"model_type": "clip_text_model"}, "4.30.0", "at-risk"),
+        ({"model_type": "llama", "rope_parameters": LLAMA3}, "4.40.0", "broken"),
+        ({"model_type": "llama", "rope_parameters": LLAMA3}, "4.57.1", "at-risk"),
+        ({"model_type": "llama", "rope_parameters": LLAMA3}, "5.0.0", "no-known-issues"),
+        (
+            {"model_type": "llama", "rope_parameters": {"rope_type": "default", "rope_theta": 1e4}},
+            "4.57.1",
+            "no-known-issues",
+        ),
+    ],
+)
+def test_nested_types_and_rope_parameters(inspect, config, version, verdict):
+    result = inspect(write("config.json", json.dumps(config)), *assume(f"transformers =={version}"))
+    assert (result.json["verdict"], result.status) == (verdict, int(verdict == "broken"))
+
+
+def test_the_fix_suits_every_nested_type(inspect):
+    config = write("config.json", json.dumps({"model_type": "llava", "text_config": {"model_type": "qwen3"}}))
+    (finding,) = inspect(config, *assume("transformers ==4.30.0")).json["findings"]
+    assert finding["fixes"][0]["require"] == ["transformers >=4.51.0"]
+
+
+@pytest.mark.parametrize(
+    ("name", "contents", "clause", "verdict"),
+    [
+        ("m.onnx", onnx(10, 21), "onnxruntime ==1.17.1", "broken"),
+        ("m.onnx", onnx(10, 21), "onnxruntime ==1.22.0", "no-known-issues"),
+        ("m.onnx", onnx(10, 21), "onnxruntime absent", "undecided"),
+        ("m.onnx", onnx(10, 21), "numpy ==2.0.2", "undecided"),
+        ("m.onnx", onnx(8, 17), "tensorrt ==8.2.1", "undecided"),
+        ("m.onnx", onnx(8, 13), "tensorrt ==8.2.1", "no-known-issues"),
+        ("m.wts", wts(yolov5_sizes(2)), f"{TENSORRTX} ==yolov5-v4.0", "broken"),
+        ("m.pt", checkpoint({"opt": Call("pathlib.PosixPath", ("runs",))}), "host:os ==windows", "at-risk"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and len(value) < 50 else "",
+)
+def test_only_a_certain_failure_is_broken(inspect, name, contents, clause, verdict):
+    result = inspect(write(name, contents), *assume(clause))
+    assert (result.json["verdict"], result.status) == (verdict, int(verdict == "broken"))
+    assert bool(result.json["leads"]) == (verdict == "undecided")
+
+
+def test_an_unreadable_file_leaves_the_rest_of_its_folder_checked(inspect):
+    write("m", {"config.json": '{"model_type": "qwen3"}', "._model.pt": b"\x00\x05\x16\x07"})
+    assert inspect("m", *assume("transformers ==4.51.0")).json["verdict"] == "no-known-issues"
+    write("m/rng.pth", "junk")
+    assert inspect("m", *assume("transformers ==4.50.3")).ids == ["pairings/transformers-model-type"]
+    report = inspect("m", *assume("transformers ==4.51.0")).json
+    assert report["verdict"] == "undecided"
+    assert "rng.pth" in report["leads"][0]["title"]
+
+
+def test_a_folder_of_neither_kind_can_be_passed_over(tmp_path, index):
+    code = write(tmp_path / "code", {"train.py": "", "config.json": "{}"})
+    assert stacks_among([code], index) == []
+    assert len(stacks_among([code, write(tmp_path / "m.onnx", onnx())], index)) == 1
+
+
+def test_a_checkout_s_own_git_is_not_run(inspect, tmp_path, monkeypatch):
+    write(".", OLD_YOLOV5)
+    write("git", f"#!/bin/sh\n: > '{tmp_path / 'ran'}'\n").chmod(0o755)
+    monkeypatch.setenv("PATH", f".{os.pathsep}{os.environ['PATH']}")
+    assert inspect(".").status == 0
+    assert not (tmp_path / "ran").exists()
 
 
 def test_model_type_rows_come_from_few_releases():
@@ -331,6 +410,11 @@ SOUND = {
         ("m.wts", SOUND["m.onnx"], "not a .wts file"),
         ("m.wts", b"1\nkey many\n", "m.wts:2"),
         ("m.pt", zipped(b"", "photos/a.jpg"), "no PyTorch checkpoint"),
+        ("m.pt", zipped(b"", compression=zipfile.ZIP_BZIP2), "compressed in a way"),
+        ("m.pt", zipped(b"", compression=zipfile.ZIP_LZMA), "compressed in a way"),
+        ("m.pt", zipped(bytes(49 * 2**20), compression=zipfile.ZIP_DEFLATED), "past the limit"),
+        ("._m.pt", b"\x00\x05\x16\x07", "macOS"),
+        ("folder", {"m.pt": "junk"}, "another format"),
         ("m.engine", b"ftrt", "not a kind of file"),
         ("config.json", b"[]", "no model_type"),
         ("config.json", b"[" * 100_000, "not valid JSON"),

@@ -2,6 +2,8 @@ import shlex
 
 import pytest
 
+from compatcheck._inputs.machine import host
+
 
 @pytest.fixture
 def matrix(cli):
@@ -77,3 +79,20 @@ def test_what_cannot_be_answered_is_refused(cli, line, message):
     result = cli("matrix", *shlex.split(line))
     assert (result.status, result.out) == (2, "")
     assert message in result.err
+
+
+@pytest.mark.parametrize("gpu", ["Jetson Nano", "tx2", "Xavier NX", "orin", "Jetson AGX Thor", "Jetson TK1", "8.7"])
+def test_a_jetson_is_sent_to_its_jetpack(matrix, gpu):
+    answer = matrix(f"torch 2.6 --gpu '{gpu}'")
+    assert (answer["install"], answer["stacks"][0]["builds"]) == (None, [])
+    assert "JetPack" in answer["advice"]
+
+
+def test_a_jetson_is_detected(cli, monkeypatch, tmp_path):
+    (tmp_path / "release").write_text("# R35 (release), REVISION: 4.1, GCID: 1\n")
+    monkeypatch.setattr(host, "TEGRA_RELEASE", str(tmp_path / "release"))
+    monkeypatch.setattr(host.platform, "machine", lambda: "aarch64")
+    result = cli("matrix", "torch", "2.1", "--detect")
+    assert (result.status, result.err) == (0, "")
+    assert "JetPack (5.1.2)" in " ".join(result.out.split())
+    assert "pip install" not in result.out

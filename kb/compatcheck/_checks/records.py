@@ -6,7 +6,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
-from compatcheck._checks.requirements import conflicting_files, unmet_requirements
+from compatcheck._checks.files import conflicting_files
+from compatcheck._checks.requirements import unmet_requirements
 from compatcheck._inputs.builds import with_builds
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.releases import Releases

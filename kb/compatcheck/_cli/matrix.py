@@ -29,7 +29,7 @@ def command(
 
     index = index_for(data)
     machine = base_machine(index, detect=detect)
-    if detect and "gpu:driver" not in machine.known:
+    if detect and not machine.known.keys() & {"gpu:driver", "host:jetpack"}:
         progress("No NVIDIA driver answered on this machine; name a GPU with --gpu and --driver.")
     machine = machine.updated(stated_facts(platform, python_version, driver, gpu, index))
     matrix = matrix_for(package_in(words or ["torch"], index), machine, index)

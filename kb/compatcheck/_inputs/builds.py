@@ -7,13 +7,17 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 from compatcheck._inputs.environment.metadata import read_metadata_file
+from compatcheck._inputs.machine.jetson import jetpack_of
 from compatcheck._inputs.machine.libraries import names_in, needed_by, system_libraries
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import parse_clause
 from compatcheck._model.facts import Fact, Facts, any_of
+
+if TYPE_CHECKING:
+    from compatcheck._knowledge.shapes.machine import BuildRules
 
 Build = dict[str, str | None]
 """The version of each of `cuda`, `cudnn` and `rocm` that is known; None where the build does without it."""
@@ -27,9 +31,10 @@ _NAMES = {"cuda": "CUDA", "cudnn": "cuDNN"}
 
 
 def with_builds(facts: Facts, index: Index) -> Facts:
-    """Add `build:*` and `lib:*` facts. A subject that is already listed, even as unknown, is left as it is.
+    """The facts with `build:*`, `lib:*` and a Jetson's JetPack added.
 
-    What an earlier call added is worked out anew, so this can be called again after a version has changed.
+    A subject that is already listed, even as unknown, is left as it is. What an earlier call added is worked out anew,
+    so this can be called again after a version has changed.
     """
     given = replace(facts, known={subject: fact for subject, fact in facts.known.items() if not fact.derived})
     added = (fact for subject, fact in _with_builds(given, index).known.items() if subject not in given.known)
@@ -39,12 +44,13 @@ def with_builds(facts: Facts, index: Index) -> Facts:
 def _with_builds(facts: Facts, index: Index) -> Facts:
     table = index.document("builds")
     found = [*_library_packages(facts, table["libraries"])]
+    if jetpack := jetpack_of(facts, index):
+        found.append(jetpack)
     builds = {}
     for name, rules in table["packages"].items():
         package = index.aliases.facts_about(name, facts)[0]
         if package.present:
-            build = _read_build(package, rules, facts)
-            builds[name] = _default_build(package, rules, facts, index) if build is None else build
+            builds[name] = _build(package, rules, facts, index)
             found += [_fact(f"build:{name}.{part}", value) for part, value in builds[name].items()]
     result = facts.updated(fact for fact in found if fact.subject in index.subjects and fact.subject not in facts.known)
     supply = _Supply(facts, result, found)
@@ -85,26 +91,46 @@ def _folder(package: Fact, facts: Facts) -> Path | None:
     return Path(installed.source) if installed.source else Path(installed.path).parent
 
 
-def _read_build(package: Fact, rules: Mapping[str, Any], facts: Facts) -> Build | None:
+def _build(package: Fact, rules: BuildRules, facts: Facts, index: Index) -> Build:
+    """What the package shows, or else the default build. Files that agree with the default are taken to be it.
+
+    Old wheels do not say that they are PyTorch's own, and no version file of torch's names its cuDNN.
+    """
+    shown = _read_build(package, rules, facts)
+    default = _default_build(package, rules, facts, index)
+    if shown is None:
+        return default
+    is_plain = package.version is not None and not package.version.local
+    if is_plain and shown.get("cuda") and shown["cuda"] == default.get("cuda"):
+        return default | shown
+    return shown
+
+
+def _read_build(package: Fact, rules: BuildRules, facts: Facts) -> Build | None:
     """What the package itself shows, by its files or its local version. None if there is neither to go by."""
     folder = _folder(package, facts)
     text = read_metadata_file(str(folder / rules["version_file"]), 2**16) if folder and "version_file" in rules else ""
     suffix = _VERSION_SUFFIX.search(text)
-    local = suffix[1] if suffix else package.version and package.version.local
-    build = _from_suffix(local or "")
-    if build and not package.conda and re.fullmatch(r"cu\d+", local or ""):
+    in_metadata = package.version.local if package.version else None
+    local = suffix[1] if suffix else in_metadata or ""
+    build = _from_suffix(local)
+    if build and not package.conda and re.fullmatch(r"cu\d+", local):
         build["wheel"] = build["cuda"]
     build |= {part.replace("hip", "rocm"): version or None for part, version in _STATED.findall(text)}
     if "'is_cuda_build', False" in text:
         build["cuda"] = None
     if "cuda" not in build and folder and (needed := _needed(folder, rules.get("binary"))) is not None:
-        return _from_libraries(needed) or ({} if any("cuda" in name for name in needed) else {"cuda": None})
+        if linked := _from_libraries(needed):
+            return linked
+        return {} if any("cuda" in name for name in needed) else {"cuda": None}
     return build if build or text or local else None
 
 
 def _from_suffix(local: str) -> Build:
     found = _LOCAL.search(local)
-    return {**_CPU, "cuda": found[1] and f"{found[1]}.{found[2]}", "rocm": found[3]} if found else {}
+    if not found:
+        return {}
+    return {"cuda": f"{found[1]}.{found[2]}" if found[1] else None, "rocm": found[3]}
 
 
 def _needed(folder: Path, pattern: str | None) -> list[str] | None:
@@ -113,15 +139,17 @@ def _needed(folder: Path, pattern: str | None) -> list[str] | None:
 
 
 def _from_libraries(names: list[str]) -> Build:
-    """A library that a wheel brings along has a hash in its name, and so does not match."""
+    """The major versions that these names ask for. A wheel's own copy has a hash in its name, and does not count."""
     found = ((part, re.match(rf"{soname}\.so\.(\d+)", name)) for part, soname in _SONAMES.items() for name in names)
     return {part: match[1] for part, match in found if match}
 
 
-def _default_build(package: Fact, rules: Mapping[str, Any], facts: Facts, index: Index) -> Build:
+def _default_build(package: Fact, rules: BuildRules, facts: Facts, index: Index) -> Build:
     """The build that a plain install of this release gives on this platform, where that is certain."""
     installed = facts.installation.distributions.get(package.subject) if facts.installation else None
     if package.conda or (package.version and package.version.is_prerelease) or (installed and installed.origin):
+        return {}
+    if jetpack_of(facts, index):
         return {}
     if rules.get("follows_torch") and not facts.installation and not _lists_builds(facts):
         return {}
@@ -141,7 +169,7 @@ def _default_build(package: Fact, rules: Mapping[str, Any], facts: Facts, index:
 
 
 def _lists_builds(facts: Facts) -> bool:
-    """`torchvision==0.16.0` in a requirements file or a report may well mean `0.16.0+cu118`; in a lock it cannot."""
+    """True for a lock. In a requirements file or a report, `torchvision==0.16.0` may well mean `0.16.0+cu118`."""
     return facts.complete and "build:torch.cuda" not in facts.known
 
 
@@ -168,7 +196,7 @@ class _Supply:
     inferred: list[Fact]
 
     def missing(self, subject: str, users: Iterable[tuple[str, Build]]) -> Fact:
-        """Its word is the first part that lacks. Never absent: what is there may be off the loader's path."""
+        """A fact whose word is the first part that lacks. Never absent: a library may be off the loader's path."""
         lacking = [
             (part, f"{_NAMES[part]} {major}{user}")
             for user, needs in users
@@ -192,7 +220,7 @@ class _Supply:
 
     @cached_property
     def _files(self) -> set[str] | None:
-        """None where the machine is not at hand, as with a lockfile, or does not load ELF files."""
+        """The libraries' file names; None where the machine is not at hand, or does not load ELF files."""
         installation = self.facts.installation
         if installation is None or installation.markers.get("sys_platform") != "linux":
             return None

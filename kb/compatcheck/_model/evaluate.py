@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from compatcheck._model.aliases import Aliases
-from compatcheck._model.clause import ANY_VERSION, Clause, is_package, parse_clause, version_range
+from compatcheck._model.clause import ANY_VERSION, Clause, has_prefix, is_package, parse_clause, tightest, version_range
 from compatcheck._model.facts import Fact, Facts, Truth, all_of
-from compatcheck._model.record import Entry, Fix, Pairing, Record, Row, subjects_of
+from compatcheck._model.record import Entry, Fix, Pairing, Record, Row, Stage, subjects_of
 from compatcheck._model.report import VERDICTS, Finding, Verdict
 
 _EVIDENCE_ORDER = ("reproduced", "derived", "confirmed", "reported")
@@ -32,7 +32,7 @@ class Evaluator:
         return self.aliases.facts_about(subject, self.facts)[0]
 
     def holds(self, clause: Clause) -> Truth:
-        """Where two builds of a library are installed and disagree, nobody can tell which one loads."""
+        """Whether the clause holds; unknown where two installed builds of a library disagree, as either may load."""
         answers = {fact.satisfies(clause) for fact in self.aliases.facts_about(clause.subject, self.facts)}
         return answers.pop() if len(answers) == 1 else None
 
@@ -40,7 +40,7 @@ class Evaluator:
         return all_of(self.holds(parse_clause(text)) for text in texts)
 
     def judge(self, entry: Entry) -> Judgement:
-        """A record with no `when` is unknown: only its signature can show it."""
+        """Whether the entry's condition holds. A record with no `when` is unknown: only its signature can show it."""
         if isinstance(entry, Pairing):
             return self._judge_pairing(entry)
         truth = self.holds_all(entry.when) if entry.when else None
@@ -53,12 +53,12 @@ class Evaluator:
         """False only if a row covers these versions and is met; with no such row the table says nothing."""
         possible = []
         covered = False
-        for row in pairing.rows:
+        for row in self._rows(pairing):
             applies = self.holds_all(row.when)
             if applies is False:
                 continue
             covered = True
-            met = all_of(self._met(parse_clause(text)) for text in row.needs)
+            met = self._meets(row)
             if applies and met is False:
                 return Judgement(True, row=row)
             if not met:
@@ -68,16 +68,33 @@ class Evaluator:
         row, applies = max(possible, key=lambda pair: bool(pair[1]))
         return Judgement(None, self._unknown(row.when + row.needs), row if applies else None)
 
-    def _met(self, need: Clause) -> Truth:
-        """A pairing relates things that are both there; a missing partner is the business of declared requirements."""
-        return True if self.fact(need.subject).is_absent else self.holds(need)
+    def _rows(self, pairing: Pairing) -> tuple[Row, ...]:
+        """The pairing's rows. Where its main subject holds several words, those that apply become one."""
+        if not pairing.rows or not self.fact(parse_clause(pairing.rows[0].when[0]).subject).other_words:
+            return pairing.rows
+        applying = [row for row in pairing.rows if self.holds_all(row.when)]
+        return (_joined(applying),) if applying else ()
+
+    def _meets(self, row: Row) -> Truth:
+        return all_of(self._met(parse_clause(text), row) for text in row.needs)
+
+    def _met(self, need: Clause, row: Row) -> Truth:
+        """True also if the partner is absent, which is the business of declared requirements.
+
+        Nothing declares what a model file needs, so there the question stays open.
+        """
+        if self.fact(need.subject).is_absent:
+            return None if self._concerns_model(parse_clause(text).subject for text in row.when) else True
+        return self.holds(need)
+
+    def _concerns_model(self, subjects: Iterable[str]) -> bool:
+        return any(self.fact(subject).essential for subject in subjects)
 
     def finding(self, entry: Entry, judgement: Judgement, severity: Verdict) -> Finding:
         """Describe an entry as it applies here, naming the distributions that are really installed."""
         row = judgement.row
-        when = entry.when if isinstance(entry, Record) else row.when if row else ()
-        involved = [parse_clause(text).subject for text in row.when + row.needs] if row else subjects_of(entry)
-        subjects = dict.fromkeys([*involved, *entry.subjects])
+        when = entry.when if isinstance(entry, Record) else ()
+        subjects = dict.fromkeys([*_involved(entry, row), *entry.subjects])
         facts = [fact for subject in subjects for fact in self.aliases.facts_about(subject, self.facts)]
         fixes = (*self._row_fixes(entry, row), *entry.fixes) if isinstance(entry, Pairing) else entry.fixes
         named = next((fact for fact in facts if fact.file), None)
@@ -87,10 +104,10 @@ class Evaluator:
             cause=f"{entry.cause} {_describe(row)}" if row else entry.cause,
             severity=severity,
             kind=entry.kind,
-            stage=(row and row.stage) or entry.stage,
+            stage=_stage(entry, row),
             feature=(row and row.feature) or entry.feature,
             subjects=tuple(dict.fromkeys(fact.subject for fact in facts)),
-            when=when,
+            when=row.when if row else when,
             seen={fact.subject: fact.text for fact in facts if fact.present or fact.is_absent},
             missing=tuple(dict.fromkeys(clause.subject for clause in judgement.unknown)),
             fixes=tuple(map(self.localized, fixes)),
@@ -103,7 +120,7 @@ class Evaluator:
         )
 
     def localized(self, fix: Fix) -> Fix:
-        """`opencv >=4.10` becomes `opencv-python-headless >=4.10` where that is the build in use."""
+        """The fix under the names in use: `opencv >=4.10` may become `opencv-python-headless >=4.10`."""
         return replace(fix, require=tuple(map(self._localized, fix.clauses)))
 
     def _localized(self, clause: Clause) -> str:
@@ -119,54 +136,71 @@ class Evaluator:
         fitting = [
             parse_clause(other.when[0])
             for other in pairing.rows
-            if parse_clause(other.when[0]).subject == main
-            and self.holds_all(other.when[1:])
-            and all_of(self._met(parse_clause(text)) for text in other.needs)
+            if parse_clause(other.when[0]).subject == main and self.holds_all(other.when[1:]) and self._meets(other)
         ]
         if fitting and is_package(main):
             yield Fix(require=(str(max(fitting, key=lambda clause: clause.boundaries)),))
-        unmet = [need for need in map(parse_clause, row.needs) if not self._met(need)]
-        if all(is_package(need.subject) or need.subject == "python" for need in unmet):
+        unmet = [need for need in map(parse_clause, row.needs) if not self._met(need, row)]
+        if not any(has_prefix(need.subject) for need in unmet):
             yield Fix(require=tuple(map(str, unmet)))
 
     def evaluate(self, entries: Iterable[Entry]) -> tuple[list[Finding], list[Finding], list[str]]:
-        """The findings, leads and notes that the facts give with no log to go by."""
+        """The findings, leads and notes that the facts give with no log to go by. Every lead is `undecided`."""
         findings, leads, notes = [], [], []
-        for entry in entries:
-            if entry.withdrawn or entry.needs_log:
-                continue
-            if entry.compiled and all(self.fact(name).conda for name in subjects_of(entry) if is_package(name)):
-                continue
+        unlisted: set[str] = set()
+        for entry in filter(self._can_be_judged, entries):
             judgement = self.judge(entry)
-            at_use = ((judgement.row and judgement.row.stage) or entry.stage) == "use"
+            row = judgement.row
+            of_model = self._concerns_model(_involved(entry, row))
+            only_in_use = _stage(entry, row) == "use" and not of_model
             if entry.is_only_a_note:
-                if judgement.truth and judgement.row:
-                    notes.append(f"{entry.title}. {_describe(judgement.row)} Other versions may work.")
+                if judgement.truth and of_model:
+                    leads.append(self.finding(entry, judgement, "undecided"))
+                elif judgement.truth and row:
+                    notes.append(f"{entry.title}. {_describe(row)} Other versions may work.")
             elif judgement.truth:
-                findings.append(self.finding(entry, judgement, "at-risk" if at_use else "broken"))
-            elif judgement.truth is None and self._worth_listing(entry, judgement):
-                leads.append(self.finding(entry, judgement, "no-known-issues" if at_use else "undecided"))
+                findings.append(self.finding(entry, judgement, "at-risk" if only_in_use else "broken"))
+            elif judgement.truth is None and self._worth_listing(entry, judgement, of_model):
+                # A feature that may not be used, of a package that may not be there, is too remote for doubt.
+                remote = {clause.subject for clause in judgement.unknown if not self.fact(clause.subject).present}
+                if only_in_use and remote:
+                    unlisted |= remote
+                else:
+                    leads.append(self.finding(entry, judgement, "undecided"))
             elif isinstance(entry, Pairing) and (fact := self._beyond(entry)):
                 notes.append(f"{fact.subject} {fact.text} is not covered by {entry.id}.")
+        if self.facts.unread:
+            leads.append(_unread(self.facts.unread))
+        if unlisted:
+            notes.append(f"Some features were not checked, since these are not listed: {', '.join(sorted(unlisted))}.")
         return ranked(findings), ranked(leads), notes
 
-    def _worth_listing(self, entry: Entry, judgement: Judgement) -> bool:
-        """A lead needs its main subject, and must hang on versions that an installer could really choose.
+    def _can_be_judged(self, entry: Entry) -> bool:
+        """False for what only a log shows, and for a clash of compiled code among packages that conda built."""
+        if entry.withdrawn or entry.needs_log:
+            return False
+        return not (entry.compiled and all(self.fact(name).conda for name in subjects_of(entry) if is_package(name)))
 
-        What is unknown about the machine or a model file is no reason for doubt: it may not be there at all.
+    def _worth_listing(self, entry: Entry, judgement: Judgement, of_model: bool) -> bool:
+        """True if the main subject is there, and the failure hangs on versions that an installer could really choose.
+
+        What is unknown about the machine, a checkout or a model file is no reason for doubt: it may not be there at
+        all. A model file that was given does need some runtime, or the checkout that was given with it.
         """
+        unknown = [clause.subject for clause in judgement.unknown]
         if isinstance(entry, Pairing):
-            return bool(judgement.row) and all(self._is_open(clause) for clause in judgement.unknown)
+            if of_model:
+                return bool(judgement.row) and all(is_package(name) or self.fact(name).present for name in unknown)
+            return bool(judgement.row) and all(is_package(name) and self.fact(name).present for name in unknown)
+        if of_model and all(self.fact(name).present for name in unknown):
+            return True
         if entry.bounded and not self.facts.installation:
             return False
         return self.fact(entry.clauses[0].subject).present and all(map(self._is_likely, judgement.unknown))
 
-    def _is_open(self, clause: Clause) -> bool:
-        return is_package(clause.subject) and self.fact(clause.subject).present
-
     def _is_likely(self, clause: Clause) -> bool:
-        """Installers take the newest version allowed, so a range matters only if its top satisfies the clause."""
-        if ":" in clause.subject:
+        """True if the top of what the subject may be satisfies the clause: installers take the newest allowed."""
+        if has_prefix(clause.subject):
             return False
         fact = self.fact(clause.subject)
         if fact.version or not clause.boundaries:
@@ -186,6 +220,43 @@ class Evaluator:
             fact.satisfies(main) is False and all(fact.version > edge for edge in main.boundaries) for main in mains
         )
         return fact if newer and any(self.fact(partner).present for partner in partners) else None
+
+
+def _unread(causes: tuple[str, ...]) -> Finding:
+    """A lead that keeps the verdict open, since nothing is known of these files."""
+    return Finding(
+        id="files/unread",
+        title=f"Not checked: {'. '.join(causes)}",
+        cause="The other files were checked. Name this one alone to have it refused with status 2.",
+        severity="undecided",
+        kind="pitfall",
+        stage="use",
+        feature="loading this file",
+        subjects=(),
+        evidence="derived",
+        origin="error",
+    )
+
+
+def _stage(entry: Entry, row: Row | None) -> Stage:
+    return row.stage if row and row.stage else entry.stage
+
+
+def _involved(entry: Entry, row: Row | None) -> list[str]:
+    """The subjects of the row, or else those of the whole entry."""
+    return [parse_clause(text).subject for text in row.when + row.needs] if row else subjects_of(entry)
+
+
+def _joined(rows: list[Row]) -> Row:
+    """One row that needs all that these need, with the plain ranges of each subject merged."""
+    needs = [parse_clause(text) for row in rows for text in row.needs]
+    plain = [need for need in needs if len(need.alternatives) == 1 and not need.absent]
+    merged = [
+        f"{subject} {tightest(need.range for need in plain if need.subject == subject)}"
+        for subject in dict.fromkeys(need.subject for need in plain)
+    ]
+    others = [str(need) for need in needs if need not in plain]
+    return replace(rows[0], when=tuple(text for row in rows for text in row.when), needs=(*merged, *others))
 
 
 def _describe(row: Row) -> str:

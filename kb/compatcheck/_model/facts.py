@@ -4,14 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from operator import or_
 from typing import Literal
 
 from packaging.ranges import VersionRange
 from packaging.version import InvalidVersion, Version
 
-from compatcheck._model.clause import ANY_VERSION, NO_VERSION, Clause, is_package, normalize, version_range
+from compatcheck._model.clause import (
+    ANY_VERSION,
+    NO_VERSION,
+    Clause,
+    is_package,
+    joined_in_halves,
+    normalize,
+    version_range,
+)
 from compatcheck._model.project import Project, Tool
 
 Truth = bool | None
@@ -27,6 +35,8 @@ class Fact:
     `text` is the fact as people read it. `file` and `line` say where it was read, if from a file.
     `conda` is conda's name for a package that it provides, with the channel and build string where they are known.
     `derived` marks a fact that was worked out from the others.
+    A subject that holds several words at once, as a model made of others has several types, has `other_words`.
+    An `essential` fact is what a model file that the user gave cannot be loaded or built without.
     A checkout is placed by the landmarks that it has `reached` and those that it has `not_reached`.
     """
 
@@ -35,6 +45,7 @@ class Fact:
     versions: VersionRange = ANY_VERSION
     version: Version | None = None
     word: str | None = None
+    other_words: frozenset[str] = frozenset()
     reached: frozenset[str] = frozenset()
     not_reached: frozenset[str] = frozenset()
     may_be_absent: bool = False
@@ -42,6 +53,7 @@ class Fact:
     conda_channel: str = ""
     conda_build: str = ""
     derived: bool = False
+    essential: bool = False
     file: str | None = None
     line: int | None = None
 
@@ -67,9 +79,10 @@ class Fact:
         return cls(normalize(subject), prefix, version_range(f"=={prefix}.*"))
 
     @classmethod
-    def named(cls, subject: str, word: str) -> Fact:
-        """A subject whose value is a word, such as `host:os`."""
-        return cls(normalize(subject), word, word=word.lower())
+    def named(cls, subject: str, word: str, *more: str) -> Fact:
+        """A subject whose value is a word, such as `host:os`, or several at once."""
+        others = frozenset(map(str.lower, more))
+        return cls(normalize(subject), " and ".join((word, *more)), word=word.lower(), other_words=others)
 
     @classmethod
     def placed(cls, subject: str, text: str, reached: Iterable[str], not_reached: Iterable[str]) -> Fact:
@@ -118,7 +131,7 @@ class Fact:
         if clause.landmarks:
             return all_of(self._passed(name, operator != "<") for operator, name in clause.landmarks)
         if clause.words:
-            return None if self.word is None else self.word in clause.words
+            return None if self.word is None else not clause.words.isdisjoint({self.word, *self.other_words})
         if self.version is None:
             if self.versions.is_subset(clause.versions):
                 return True
@@ -127,10 +140,13 @@ class Fact:
             return self.version in clause.versions
         # A nightly of 2.1 may have been built before or after the change that 2.1 brought.
         final = Version(self.version.base_version)
-        return (final in clause.versions) if (final in clause.versions) == (_before(final) in clause.versions) else None
+        accepted = final in clause.versions
+        return accepted if accepted == (_before(final) in clause.versions) else None
 
     def _passed(self, landmark: str, wanted: bool) -> Truth:
-        return wanted if landmark in self.reached else not wanted if landmark in self.not_reached else None
+        if landmark in self.reached:
+            return wanted
+        return not wanted if landmark in self.not_reached else None
 
 
 def _before(final: Version) -> Version:
@@ -146,7 +162,7 @@ def any_of(facts: Sequence[Fact]) -> Fact:
     distinct = list({fact.text: fact for fact in facts}.values())
     if len(distinct) == 1:
         return facts[0]
-    versions = reduce(or_, (fact.versions for fact in distinct))
+    versions = joined_in_halves(or_, [fact.versions for fact in distinct])
     return replace(facts[0], text=" or ".join(fact.text for fact in distinct), versions=versions, version=None)
 
 
@@ -216,7 +232,8 @@ class Facts:
     """What is known about one stack. Pass it to `check` or `diagnose`.
 
     `source` says what was read, and `notes` what the reader assumed or skipped. In `complete` facts a package
-    that is not listed is absent; otherwise it is unknown.
+    that is not listed is absent; otherwise it is unknown. `unread` gives the cause for each file that should have
+    been read and could not be.
     """
 
     source: str
@@ -225,6 +242,7 @@ class Facts:
     notes: tuple[str, ...] = ()
     project: Project | None = None
     installation: Installation | None = None
+    unread: tuple[str, ...] = ()
 
     @property
     def tool(self) -> Tool:

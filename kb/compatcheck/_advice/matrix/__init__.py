@@ -6,21 +6,26 @@ from dataclasses import dataclass
 
 from compatcheck._advice.matrix.partners import Partner, partners_of
 from compatcheck._advice.matrix.stacks import Stack, install_command, torch_stacks
+from compatcheck._inputs.machine.jetson import jetpack_of
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.releases import Releases
-from compatcheck._model.clause import version_range
+from compatcheck._model.clause import ANY_VERSION, version_range
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact, Facts
 
 
 @dataclass(frozen=True)
 class Matrix:
-    """`install` is the command for the first stack that suits the machine, and `partners` are about `subject`."""
+    """`install` is the command for the first stack that suits the machine, and `partners` are about `subject`.
+
+    `advice` says what to do where the published builds are of no use.
+    """
 
     subject: str
     stacks: tuple[Stack, ...]
     install: str | None
     partners: tuple[Partner, ...]
+    advice: str | None
 
 
 def matrix_for(package: Fact, machine: Facts, index: Index) -> Matrix:
@@ -29,15 +34,26 @@ def matrix_for(package: Fact, machine: Facts, index: Index) -> Matrix:
     if listed and package.versions.is_disjoint(version_range(f"<={listed[-1]}")):
         raise InputError(f"{package.subject} {package.text} is not covered: the newest release known is {listed[-1]}")
     asked = package.any_build
-    known, usable = ([v for v in some if v in asked.versions] for some in (listed, releases.installable(asked.subject)))
-    if known and not usable:
+    known = any(version in asked.versions for version in listed)
+    if known and not any(version in asked.versions for version in releases.installable(asked.subject)):
         raise InputError(f"no release of {package.subject} {package.text} has a wheel for Python {machine.python}")
     stacks = torch_stacks(package, machine, index)
     best = next((stack for stack in stacks if stack.choice), None)
     if best and package.subject == "torch":
         package = Fact.exact("torch", best.torch)
     subject = f"{package.subject} {package.text}".removesuffix(" any version")
-    partners = partners_of(package, index, with_listings=not stacks)
-    if not stacks and not partners:
+    jetpack = jetpack_of(machine, index)
+    # The listings say what desktop wheels were built for.
+    partners = partners_of(package, index, with_listings=not stacks and not jetpack)
+    if not stacks and not partners and not jetpack:
         raise InputError(f"no table covers {subject}; `compatcheck search {package.subject}` lists its records")
-    return Matrix(subject, tuple(stacks), install_command(best, index) if best else None, tuple(partners))
+    install = install_command(best, index) if best else None
+    return Matrix(subject, tuple(stacks), install, tuple(partners), _jetson_advice(jetpack) if jetpack else None)
+
+
+def _jetson_advice(jetpack: Fact) -> str:
+    known = "" if jetpack.versions == ANY_VERSION else f" ({jetpack.text})"
+    return (
+        f"A Jetson takes the GPU builds that NVIDIA makes for its JetPack{known}, or builds from source. "
+        "Only some releases have one, and the desktop builds of these tables do not apply."
+    )

@@ -11,6 +11,9 @@ from compatcheck._model.clause import Clause, parse_clause
 from compatcheck._model.facts import Fact
 from compatcheck._model.record import Pairing
 
+ListedRow = Mapping[str, Any]
+"""`when`, and whatever columns upstream's table has."""
+
 
 @dataclass(frozen=True)
 class Partner:
@@ -47,7 +50,8 @@ def partners_of(package: Fact, index: Index, *, with_listings: bool) -> list[Par
             row for one in index.document("builds")["packages"].values() for row in one.get("defaults", ())
         ]
         for name, rows in tables.items():
-            found += _listed(name, rows, package, names) if name not in paired else ()
+            if name not in paired:
+                found += _listed(name, rows, package, names)
     return sorted(found, key=lambda partner: ("required", "tested", "listed").index(partner.strength))
 
 
@@ -68,7 +72,7 @@ def _about(when: Sequence[str], package: Fact, names: set[str]) -> str | None:
     return when[0] if len(when) == 1 and clause.subject in names and package.satisfies(clause) is not False else None
 
 
-def _listed(table: str, rows: Sequence[Mapping[str, Any]], package: Fact, names: set[str]) -> Iterator[Partner]:
+def _listed(table: str, rows: Sequence[ListedRow], package: Fact, names: set[str]) -> Iterator[Partner]:
     for row in rows:
         if release := _about(row["when"], package, names):
             values = {key: value for key, value in row.items() if key not in ("when", "needs") and value}

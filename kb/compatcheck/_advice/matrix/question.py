@@ -8,17 +8,18 @@ from dataclasses import replace
 
 from compatcheck._inputs.logs.text.gpus import gpu_statements
 from compatcheck._inputs.machine.host import host_facts
+from compatcheck._inputs.machine.jetson import jetpack_of
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import is_package, parse_clause
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact, Facts
 
 _NUMBER = re.compile(r"\d{1,4}(\.\d{1,4}){0,2}")
-_BRANDS = ("NVIDIA", "RTX", "GTX", "Tesla")
+_BRANDS = ("NVIDIA", "RTX", "GTX", "Tesla", "Jetson")
 
 
 def package_in(words: Sequence[str], index: Index) -> Fact:
-    """`torch 2.3` means the series, as it does in speech; `torch==2.3` is one release, as it is for pip."""
+    """The package asked about. `torch 2.3` is the series, as in speech; `torch==2.3` is one release, as for pip."""
     text = re.sub(r"(?<=\w) +(\d+(?:\.\d+)?)$", r" ==\1.*", " ".join(words).strip())
     clause = parse_clause(re.sub(r"(?<=\w) +(?=\d)", " ==", text))
     if not is_package(clause.subject) or clause.versions.is_empty or " or " in clause.range:
@@ -30,7 +31,8 @@ def package_in(words: Sequence[str], index: Index) -> Fact:
 def base_machine(index: Index, *, detect: bool) -> Facts:
     """Linux, or else this machine."""
     machine = Facts("").updated([Fact.named("host:os", "linux"), *(host_facts(index) if detect else ())])
-    if machine.about("host:os").word == "linux" and machine.about("host:arch").word == "aarch64":
+    is_arm_linux = machine.about("host:os").word == "linux" and machine.about("host:arch").word == "aarch64"
+    if is_arm_linux and not jetpack_of(machine, index):
         raise InputError("--detect: the tables of builds are for x86-64, and this machine is aarch64")
     return machine
 
@@ -46,15 +48,18 @@ def stated_facts(
         number = _number("--driver", driver, r"\d{3}(\..*)?", "550.54.14 (not the CUDA version beside it)")
         yield Fact.exact("gpu:driver", number) if "." in number else Fact.series("gpu:driver", number)
     if gpu:
-        yield _capability(gpu, index)
+        yield _gpu(gpu, index)
 
 
-def _capability(gpu: str, index: Index) -> Fact:
+def _gpu(gpu: str, index: Index) -> Fact:
+    """Its capability. Of a Jetson that is not listed, only that it has a JetPack."""
     if re.fullmatch(r"\d\d?\.\d", gpu):
         return Fact.exact("gpu:capability", gpu)
     for brand in _BRANDS:
-        for statement in gpu_statements(f"{brand} {gpu}", index.document("gpus")):
+        if statement := next(gpu_statements(f"{brand} {gpu}", index.document("gpus")), None):
             return statement.fact
+    if re.search("jetson|tegra", gpu, re.IGNORECASE):
+        return Fact.within("host:jetpack")
     raise InputError(f"--gpu {gpu}: not a GPU that is listed; give its compute capability, such as 8.9")
 
 

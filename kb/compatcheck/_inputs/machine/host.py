@@ -11,10 +11,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from compatcheck._inputs.environment.metadata import read_metadata_file
 from compatcheck._inputs.machine.libraries import loader_folders, names_in, system_libraries
 from compatcheck._knowledge.index.read import Index
+from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact, any_of
+from compatcheck._system.text import read_text_file
 
 DRIVER_SECONDS = 5.0
 TEGRA_RELEASE = "/etc/nv_tegra_release"
@@ -29,10 +30,17 @@ def host_facts(index: Index) -> list[Fact]:
     """Operating system, processor, glibc, JetPack, NVIDIA driver and compute capability."""
     words = {"host:os": _SYSTEMS.get(sys.platform), "host:arch": _MACHINES.get(platform.machine().lower())}
     facts = [*(Fact.named(subject, word) for subject, word in words.items() if word), *_glibc()]
-    if tegra := _L4T.search(read_metadata_file(TEGRA_RELEASE)):
+    if tegra := _L4T.search(_tegra_release()):
         # A Jetson's driver has no place in the numbering that the driver tables use.
         return [*facts, _jetpack(f"{tegra[1]}.{tegra[2]}", index), *_gpu()[1:]]
     return facts + _gpu()
+
+
+def _tegra_release() -> str:
+    try:
+        return read_text_file(Path(TEGRA_RELEASE))
+    except InputError:
+        return ""
 
 
 def _jetpack(l4t: str, index: Index) -> Fact:
@@ -52,7 +60,9 @@ def _glibc() -> Iterator[Fact]:
 
 def _has_nvml() -> bool:
     if sys.platform == "win32":
-        return Path(os.environ.get("WINDIR", "C:/Windows"), "System32", "nvml.dll").is_file()
+        system = Path(os.environ.get("WINDIR", "C:/Windows"), "System32")
+        older_drivers = Path(os.environ.get("PROGRAMFILES", "C:/Program Files"), "NVIDIA Corporation/NVSMI")
+        return any((folder / "nvml.dll").is_file() for folder in (system, older_drivers))
     return "libnvidia-ml.so.1" in system_libraries("libnvidia-ml")
 
 

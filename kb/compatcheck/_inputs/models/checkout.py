@@ -11,14 +11,15 @@ import subprocess
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, cast
 
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact, Truth
 from compatcheck._system.text import read_text_file
 
-Table = dict[str, Any]
+if TYPE_CHECKING:
+    from compatcheck._knowledge.shapes.weights import KnownProject, Landmark, MarkerPart
 
 MAX_SOURCE_BYTES = 2 * 2**20
 MAX_COMMITS = 100_000
@@ -44,7 +45,7 @@ class _Tree:
     def search(self, pattern: str, names: Sequence[str]) -> re.Match[str] | None:
         return next(filter(None, (re.search(pattern, text) for text in map(self.text, names) if text)), None)
 
-    def shows(self, marker: Sequence[Table]) -> bool:
+    def shows(self, marker: Sequence[MarkerPart]) -> bool:
         """Each part holds if one of its files `has` a pattern, and none has the pattern that it `lacks`."""
         return all(
             ("has" not in part or self.search(part["has"], part["files"]))
@@ -53,57 +54,61 @@ class _Tree:
         )
 
 
+def known_projects(index: Index) -> list[KnownProject]:
+    return [cast("KnownProject", project) for project in index.documents("checkouts").values()]
+
+
 def checkout_facts(folder: Path, index: Index) -> list[Fact]:
     """What a folder shows of the known projects. For any other folder this costs a few `stat` calls."""
     facts: list[Fact] = []
     top = _Tree(folder)
-    for project in index.documents("checkouts").values():
+    for project in known_projects(index):
         trees = [top, _Tree(folder / project["folder"])] if "folder" in project else [top]
         if tree := next((tree for tree in trees if tree.shows(project["marker"])), None):
             facts += [_position(project, tree).at(str(folder)), *_settings(project, tree)]
     return facts
 
 
-def _position(project: Table, tree: _Tree) -> Fact:
-    """History places a checkout. A marker can only move it forward, as a fix applied by hand does."""
+def _position(project: KnownProject, tree: _Tree) -> Fact:
+    """The checkout's place, by its history. A marker can only move it forward, as a fix applied by hand does."""
     landmarks = project.get("landmarks", [])
     shown = [tree.shows(mark["marker"]) if "marker" in mark else None for mark in landmarks]
     history = _history(tree.root) if landmarks else []
     commits = set(history)
-    if passed := [
-        number for number, mark in enumerate(landmarks) if mark["commit"] in commits and "branch" not in mark
-    ]:
+    passed = [number for number, mark in enumerate(landmarks) if mark["commit"] in commits and "branch" not in mark]
+    if passed:
         states: list[Truth] = [number <= passed[-1] or bool(seen) for number, seen in enumerate(shown)]
         text = _by_history(landmarks[: passed[-1] + 1], history[0])
     else:
         states = [_between_markers(shown, number) for number in range(len(shown))]
         text = _by_markers(landmarks, states)
     named = [(mark["name"], state) for mark, state in zip(landmarks, states, strict=True)]
-    reached, not_reached = ([name for name, state in named if state is wanted] for wanted in (True, False))
+    reached = [name for name, state in named if state is True]
+    not_reached = [name for name, state in named if state is False]
     return Fact.placed(project["subject"], text, reached, not_reached)
 
 
 def _between_markers(shown: Sequence[Truth], number: int) -> Truth:
-    """A landmark with no marker of its own is settled where the nearest markers on both sides agree."""
+    """Whether a landmark was reached. One with no marker is settled where the nearest on both sides agree."""
     before = next((seen for seen in shown[number::-1] if seen is not None), True)
     after = next((seen for seen in shown[number:] if seen is not None), False)
     return before if before == after else None
 
 
-def is_tag(landmark: Mapping[str, Any]) -> bool:
-    """A landmark that is no tag is named after its commit."""
-    return not landmark["commit"].startswith(landmark["name"])
+def is_tag(landmark: Mapping[str, object]) -> bool:
+    """False for a landmark that is named after its commit."""
+    return not str(landmark["commit"]).startswith(str(landmark["name"]))
 
 
-def _by_history(passed: Sequence[Table], head: str) -> str:
+def _by_history(passed: Sequence[Landmark], head: str) -> str:
     last = next(filter(is_tag, reversed(passed)), None)
     if last and last["commit"] == head:
-        return str(last["name"])
+        return last["name"]
     return f"{head[:7]} (after {last['name']})" if last else head[:7]
 
 
-def _by_markers(landmarks: Sequence[Table], states: Sequence[Truth]) -> str:
-    """Stop at the first landmark that is missing: a later marker is then a fix applied by hand."""
+def _by_markers(landmarks: Sequence[Landmark], states: Sequence[Truth]) -> str:
+    """The place in words, up to the first landmark that is missing: a later marker is a fix applied by hand."""
     line = [(mark, state) for mark, state in zip(landmarks, states, strict=True) if "branch" not in mark]
     end = next((number for number, (_, state) in enumerate(line) if state is False), len(line))
     bounds = [f"from {mark['date']} on" for mark, state in line[:end] if state][-1:]
@@ -121,6 +126,8 @@ def _history(folder: Path) -> list[str]:
     """
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
+    # A relative entry would find a `git` that the checkout ships.
+    environment["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path())) or os.devnull
     command = ["git", "-C", str(folder), "--no-pager", "rev-list", f"--max-count={MAX_COMMITS}", "HEAD", "--"]
     try:
         done = subprocess.run(
@@ -131,7 +138,7 @@ def _history(folder: Path) -> list[str]:
     return done.stdout.decode().split()
 
 
-def _settings(project: Table, tree: _Tree) -> Iterator[Fact]:
+def _settings(project: KnownProject, tree: _Tree) -> Iterator[Fact]:
     """What users set by editing the source, and what holds of the weights that the project publishes."""
     for setting in project.get("settings", []):
         if "word" in setting:

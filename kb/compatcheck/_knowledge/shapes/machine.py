@@ -23,6 +23,7 @@ class BuildRules(StrictTable, total=False):
 class BuildsFile(StrictTable):
     format: int
     packages: dict[str, BuildRules]
+    kinds: dict[str, list[str]]
     extensions: dict[str, str]
     libraries: dict[str, list[str]]
 
@@ -35,3 +36,4 @@ class JetpackFile(StrictTable):
     format: int
     sources: list[str]
     jetpack: dict[str, str]
+    boards: dict[str, str]

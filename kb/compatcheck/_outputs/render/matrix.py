@@ -17,6 +17,8 @@ def render_matrix(matrix: Matrix, terminal: Terminal) -> str:
     if matrix.partners:
         rows = [(p.release, p.subject, _ranges(p), p.strength) for p in matrix.partners]
         blocks.append(_table(("with", "goes", "in version", "which is"), rows, terminal))
+    if matrix.advice:
+        blocks.append(terminal.field("install", matrix.advice))
     return "\n\n".join(map("\n".join, blocks))
 
 
@@ -26,6 +28,9 @@ def _stacks(matrix: Matrix, terminal: Terminal) -> Iterator[str]:
         (stack.torch, *(stack.companions.get(name, "").lstrip("=") for name in names), stack.python, _builds(stack))
         for stack in matrix.stacks
     ]
+    if matrix.advice:
+        yield from _table(("torch", *names), [row[:-2] for row in rows], terminal)
+        return
     yield from _table(("torch", *names, "Python", "builds (* is the default)"), rows, terminal)
     faults: dict[str, set[str]] = {}
     for stack in matrix.stacks:
@@ -41,12 +46,14 @@ def _stacks(matrix: Matrix, terminal: Terminal) -> Iterator[str]:
 
 
 def _builds(stack: Stack) -> str:
-    return " ".join(build + "*" * (build == stack.default) for build in stack.builds)
+    return " ".join(f"{build}*" if build == stack.default else build for build in stack.builds)
 
 
 def _ranges(partner: Partner) -> str:
     newest = [text.removeprefix("==") for text in reversed(partner.ranges[-_MOST_RANGES:])]
-    return " or ".join(newest + ["some older"] * (len(partner.ranges) > _MOST_RANGES))
+    if len(partner.ranges) > _MOST_RANGES:
+        newest.append("some older")
+    return " or ".join(newest)
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]], terminal: Terminal) -> Iterator[str]:

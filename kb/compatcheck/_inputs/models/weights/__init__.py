@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from compatcheck._inputs.models.weights.config import read_config
+from compatcheck._inputs.models.weights.contents import described
 from compatcheck._inputs.models.weights.onnx import read_onnx
-from compatcheck._inputs.models.weights.outline import described
-from compatcheck._inputs.models.weights.pytorch import LEGACY_START, ZIP_START, read_checkpoint
+from compatcheck._inputs.models.weights.pytorch import LEGACY_STARTS, ZIP_START, read_checkpoint
 from compatcheck._inputs.models.weights.wts import read_wts
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.errors import InputError
@@ -19,11 +20,21 @@ SUFFIXES = (*CHECKPOINT_SUFFIXES, ".wts", ".onnx")
 
 def read_model_file(path: Path, index: Index) -> Facts:
     """The facts that one file gives, with a note that says what it is."""
-    suffix = path.suffix.lower()
+    rules = index.document("weights")
     with path.open("rb") as file:
         start = file.read(256)
     _refuse_stand_in(path, start)
-    if start.startswith((ZIP_START, LEGACY_START)):
+    if path.suffix.lower() == ".json" and not start.startswith((ZIP_START, *LEGACY_STARTS)):
+        return read_config(path, rules["config"])
+    facts = _read_weights(path, start, index)
+    return facts.updated(
+        replace(fact, essential=True) for fact in facts.known.values() if fact.subject in rules["essential"]
+    )
+
+
+def _read_weights(path: Path, start: bytes, index: Index) -> Facts:
+    suffix = path.suffix.lower()
+    if start.startswith((ZIP_START, *LEGACY_STARTS)):
         if suffix in (".wts", ".onnx", ".json"):
             raise InputError(f"{path}: a PyTorch checkpoint or other archive, not a {suffix} file; export it first")
         return described(path, read_checkpoint(path), index)
@@ -33,16 +44,16 @@ def read_model_file(path: Path, index: Index) -> Facts:
         return described(path, read_wts(path), index)
     if suffix == ".onnx":
         return read_onnx(path)
-    if suffix == ".json":
-        return read_config(path)
     raise InputError(f"{path}: not a kind of file that can be inspected; give {', '.join(SUFFIXES)} or config.json")
 
 
 def _refuse_stand_in(path: Path, start: bytes) -> None:
-    """What a failed download leaves in a model's place."""
+    """Raise if the file is what a failed download or a copy leaves in a model's place."""
     if not start:
         raise InputError(f"{path}: the file is empty; download or export it again")
     if start.startswith(b"version https://git-lfs"):
         raise InputError(f"{path}: a Git LFS pointer, not the model; run `git lfs pull`")
+    if start.startswith(b"\x00\x05\x16\x07"):
+        raise InputError(f"{path}: what macOS noted about {path.name.removeprefix('._')}, not the model itself")
     if start.lstrip().lower().startswith((b"<!doctype", b"<html", b"<?xml")):
         raise InputError(f"{path}: a web page, not the model; download it again from the file's direct address")

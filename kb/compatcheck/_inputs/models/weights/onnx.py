@@ -48,7 +48,8 @@ def _model(path: Path, reader: _Protobuf) -> Facts:
     numbers = {"file:onnx.ir": ir, "file:onnx.opset": opsets.get("ai.onnx"), "file:onnx.outputs": outputs}
     producer = " ".join(filter(None, (reader.text(header.get(key)) for key in (_PRODUCER, _PRODUCER_VERSION))))
     parts = [f"opset {version} of {domain}" for domain, version in list(opsets.items())[:_MOST_OPSETS]]
-    note = f"{path} is an ONNX model{f' from {producer}' * bool(producer)}: {', '.join([f'IR version {ir}', *parts])}."
+    kind = f"an ONNX model from {producer}" if producer else "an ONNX model"
+    note = f"{path} is {kind}: {', '.join([f'IR version {ir}', *parts])}."
     facts = (Fact.exact(subject, str(number)).at(str(path)) for subject, number in numbers.items() if number)
     return Facts(str(path), notes=(note,)).updated(facts)
 
@@ -70,7 +71,7 @@ class _Protobuf:
                 raise ValueError(f"byte {position} begins no protobuf field")
             value = _FIXED.get(wire) or self._varint()
             start = self.file.tell()
-            position = start + value * bool(wire)
+            position = start + value if wire else start
             if position > message.stop:
                 raise ValueError(f"a field runs {position - message.stop:,} bytes past the end")
             yield number, range(start, position) if wire else value

@@ -15,8 +15,8 @@ class TooLargeError(Exception):
 
 
 @dataclass(eq=False, slots=True)
-class Node:
-    """A class or function, or what calling it would give. A dict is a node with no `name`.
+class PickledObject:
+    """A class or function, or what calling it would give. A dict has no `name`.
 
     `entries` are the items under text keys, and `state` is what BUILD would hand to the object.
     """
@@ -34,7 +34,7 @@ class Trace:
     top: Any = None
     names: set[str] = field(default_factory=set)
     texts: set[str] = field(default_factory=set)
-    built: list[Node] = field(default_factory=list)
+    built: list[PickledObject] = field(default_factory=list)
     persistent: list[Any] = field(default_factory=list)
 
 
@@ -95,24 +95,24 @@ class _Machine:
                 return self._named(argument.replace(" ", "."))
             case "STACK_GLOBAL", [str(module), str(member)] if len(module) + len(member) < 500:
                 return self._named(f"{module}.{member}")
-            case "REDUCE" | "NEWOBJ" | "NEWOBJ_EX", [Node() as called, arguments, *_]:
-                return Node(called.name, arguments)
-            case "BUILD", [Node() as node, state]:
+            case "REDUCE" | "NEWOBJ" | "NEWOBJ_EX", [PickledObject() as called, arguments, *_]:
+                return PickledObject(called.name, arguments)
+            case "BUILD", [PickledObject() as node, state]:
                 node.state = state
                 self.trace.built.append(node)
                 return node
-            case "SETITEM" | "SETITEMS", [Node() as node, *items]:
+            case "SETITEM" | "SETITEMS", [PickledObject() as node, *items]:
                 pairs = zip(items[::2], items[1::2], strict=True)
                 node.entries.update((key, value) for key, value in pairs if isinstance(key, str))
                 return node
             case "EMPTY_DICT", _:
-                return Node()
+                return PickledObject()
             case "BINPERSID", [identity]:
                 self.trace.persistent.append(identity)
                 return None
         # Tuples, numbers and text are kept. No rule looks inside anything else, so that becomes None.
         return operands if "TUPLE" in name else argument
 
-    def _named(self, name: str) -> Node:
+    def _named(self, name: str) -> PickledObject:
         self.trace.names.add(name)
-        return Node(name)
+        return PickledObject(name)

@@ -3,29 +3,30 @@
 from __future__ import annotations
 
 import io
-import lzma
 import math
+import pickle
 import zipfile
 import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from compatcheck._inputs.models.weights.outline import Outline
-from compatcheck._inputs.models.weights.pickles import MAX_OPCODES, Node, TooLargeError, Trace, trace_pickle
+from compatcheck._inputs.models.weights.contents import WeightsContents
+from compatcheck._inputs.models.weights.pickles import MAX_OPCODES, PickledObject, TooLargeError, Trace, trace_pickle
 from compatcheck._model.errors import InputError
 
 ZIP_START = b"PK\x03\x04"
-LEGACY_START = bytes.fromhex("80028a0a6cfc9c46f9206aa85019")
+_LEGACY_MAGIC = 0x1950A86A20F9469CFC6C
+LEGACY_STARTS = tuple(pickle.dumps(_LEGACY_MAGIC, protocol) for protocol in range(1, pickle.HIGHEST_PROTOCOL + 1))
 MAX_PICKLE_BYTES = 48 * 2**20
 MAX_KEY_LENGTH = 500
 _MAX_RANK = 64
 
 _ELEMENT_BYTES = {"Double": 8, "Long": 8, "Float": 4, "Int": 4, "Half": 2, "BFloat16": 2, "Short": 2}
-_DAMAGE = (ValueError, EOFError, RuntimeError, OSError, OverflowError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+_DAMAGE = (ValueError, EOFError, RuntimeError, OSError, OverflowError, zipfile.BadZipFile, zlib.error)
 
 
-def read_checkpoint(path: Path) -> Outline:
+def read_checkpoint(path: Path) -> WeightsContents:
     with path.open("rb") as file:
         zipped = file.read(len(ZIP_START)) == ZIP_START
     try:
@@ -36,7 +37,7 @@ def read_checkpoint(path: Path) -> Outline:
     except _DAMAGE as error:
         cause = "its zip directory is missing" if str(error) == "File is not a zip file" else str(error)[:200]
         raise InputError(f"{path}: truncated or damaged ({cause}); download or save it again") from None
-    return Outline(
+    return WeightsContents(
         format="zip" if zipped else "legacy",
         label="a PyTorch checkpoint",
         tensors=dict(_tensors(_model(trace.top))),
@@ -50,6 +51,9 @@ def _read_zip(path: Path) -> Trace:
         name = next((name for name in archive.namelist() if name.partition("/")[2] == "data.pkl"), None)
         if name is None:
             raise InputError(f"{path}: a zip archive, but no PyTorch checkpoint; unpack it and inspect what it holds")
+        # zipfile unpacks bzip2 and LZMA without bound, whatever is asked for. torch loads neither.
+        if archive.getinfo(name).compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(f"{path}: compressed in a way that torch.load does not read; save it again with torch")
         with archive.open(name) as member:
             data = member.read(MAX_PICKLE_BYTES + 1)
     if len(data) > MAX_PICKLE_BYTES:
@@ -58,7 +62,7 @@ def _read_zip(path: Path) -> Trace:
 
 
 def _read_legacy(path: Path) -> Trace:
-    """Five pickles, of which the fourth is the payload, and then each storage behind its element count."""
+    """The payload: the fourth of five pickles. Each storage follows them, behind its element count."""
     size = path.stat().st_size
     with path.open("rb") as file:
         stream = io.BytesIO(file.read(MAX_PICKLE_BYTES))
@@ -71,7 +75,7 @@ def _read_legacy(path: Path) -> Trace:
     storages = {}
     for identity in payload.persistent:
         match identity:
-            case ["storage", Node() as kind, str(key), _, int(count), *_]:
+            case ["storage", PickledObject() as kind, str(key), _, int(count), *_]:
                 element = _ELEMENT_BYTES.get(kind.name.rpartition(".")[2].removesuffix("Storage"), 1)
                 storages[key] = 8 + count * element
     if stream.tell() + sum(storages.values()) > size:
@@ -80,16 +84,18 @@ def _read_legacy(path: Path) -> Trace:
 
 
 def _attributes(trace: Trace) -> Iterator[str]:
-    """Instances of a class are alike, so the first speaks for all."""
+    """Each `class.attribute`. Instances of a class are alike, so the first speaks for all."""
     for name, node in {node.name: node for node in reversed(trace.built)}.items():
-        if isinstance(node.state, Node) and len(name) < MAX_KEY_LENGTH:
+        if isinstance(node.state, PickledObject) and len(name) < MAX_KEY_LENGTH:
             yield from (f"{name}.{key}" for key in list(node.state.entries)[:100] if len(key) < MAX_KEY_LENGTH)
 
 
 def _model(top: Any) -> Any:
-    """Training checkpoints keep the model, or its state_dict, beside the optimizer."""
-    held = (top.entries.get(key) for key in ("model", "ema", "state_dict")) if isinstance(top, Node) else ()
-    return next((node for node in held if isinstance(node, Node)), top)
+    """The model or its state_dict, which a training checkpoint keeps beside the optimizer."""
+    if not isinstance(top, PickledObject):
+        return top
+    held = (top.entries.get(key) for key in ("model", "ema", "state_dict"))
+    return next((node for node in held if isinstance(node, PickledObject)), top)
 
 
 def _tensors(model: Any) -> Iterator[tuple[str, int]]:
@@ -97,21 +103,21 @@ def _tensors(model: Any) -> Iterator[tuple[str, int]]:
     pending, visited = [("", model)], set()
     while pending:
         key, node = pending.pop()
-        if not isinstance(node, Node) or len(key) > MAX_KEY_LENGTH:
+        if not isinstance(node, PickledObject) or len(key) > MAX_KEY_LENGTH:
             continue
         if (count := _element_count(node)) is not None:
             yield key[1:], count
             continue
-        state = node.state.entries if isinstance(node.state, Node) else {}
+        state = node.state.entries if isinstance(node.state, PickledObject) else {}
         for group in (node, *map(state.get, ("_modules", "_parameters", "_buffers"))):
-            if isinstance(group, Node) and group not in visited:
+            if isinstance(group, PickledObject) and group not in visited:
                 visited.add(group)
                 pending += [(f"{key}.{name[:MAX_KEY_LENGTH]}", child) for name, child in group.entries.items()]
 
 
-def _element_count(node: Node) -> int | None:
+def _element_count(node: PickledObject) -> int | None:
     match node.arguments:
-        case [Node() as tensor, *_] if node.name.startswith("torch._utils._rebuild_parameter"):
+        case [PickledObject() as tensor, *_] if node.name.startswith("torch._utils._rebuild_parameter"):
             node = tensor
     match node.arguments:
         case [_, _, list(shape), *_] if node.name.startswith("torch._utils._rebuild_tensor"):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from compatcheck._inputs.models.weights.outline import Outline
+from compatcheck._inputs.models.weights.contents import WeightsContents
 from compatcheck._model.errors import InputError
 from compatcheck._system.text import text_pieces
 
@@ -17,7 +17,7 @@ _VALUE_WIDTH = 9  # eight hexadecimal digits and a space
 _HEAD = re.compile(r"\s*(\S{1,500})\s+([0-9]{1,12})(?!\S)")
 
 
-def read_wts(path: Path) -> Outline:
+def read_wts(path: Path) -> WeightsContents:
     lines = _lines(path)
     _, first, _ = next(lines, (0, "", 0))
     if not re.fullmatch(r"\s*0*[1-9][0-9]{0,11}\s*", first[:100]):
@@ -33,7 +33,7 @@ def read_wts(path: Path) -> Outline:
         tensors[head[1]] = int(head[2])
     if count < int(first[:100]):
         raise InputError(f"{path}: truncated, with {count} of {int(first[:100])} tensors; run gen_wts.py again")
-    return Outline("wts", "a .wts file", tensors)
+    return WeightsContents("wts", "a .wts file", tensors)
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str, int]]:

@@ -12,7 +12,7 @@ from compatcheck._model.facts import Fact, Facts
 
 
 @dataclass(frozen=True)
-class Outline:
+class WeightsContents:
     """`tensors` gives the element count under each state_dict key.
 
     `names` holds the pickled classes, and each attribute of their instances as `class.attribute`.
@@ -29,33 +29,34 @@ class Outline:
         return any(part in self.tensors or part in self.names for part in name.split("|"))
 
 
-def described(path: Path, outline: Outline, index: Index) -> Facts:
-    """For each subject, the first rule that fits gives the fact."""
+def described(path: Path, contents: WeightsContents, index: Index) -> Facts:
+    """The facts about these weights, with a note. For each subject, the first rule that fits gives the fact."""
     known: dict[str, Fact] = {}
     rules = index.document("weights")
     for subject, choices in rules["facts"].items():
-        values = (_value(rule, outline) for rule in choices if _fits(rule, outline))
+        values = (_value(rule, contents) for rule in choices if _fits(rule, contents))
         if value := next(values, None):
-            known[subject] = (Fact.exact if value[0].isdigit() else Fact.named)(subject, value).at(str(path))
-    parts = [f"{path} is {outline.label} with {len(outline.tensors)} tensors"]
+            fact = Fact.exact(subject, value) if value[0].isdigit() else Fact.named(subject, value)
+            known[subject] = fact.at(str(path))
+    parts = [f"{path} is {contents.label} with {len(contents.tensors)} tensors"]
     parts += [f"{index.subjects.get(subject, subject)}: {fact.text}" for subject, fact in known.items()]
-    notes = [f"{path} {rule['note']}" for rule in rules["notes"] if _fits(rule, outline)]
+    notes = [f"{path} {rule['note']}" for rule in rules["notes"] if _fits(rule, contents)]
     return Facts(str(path), known, notes=("; ".join(parts) + ".", *notes))
 
 
-def _fits(rule: Condition, outline: Outline) -> bool:
+def _fits(rule: Condition, contents: WeightsContents) -> bool:
     return (
-        rule.get("format", outline.format) == outline.format
-        and all(map(outline.holds, rule.get("has", ())))
-        and not any(map(outline.holds, rule.get("lacks", ())))
-        and ("mentions" not in rule or any(rule["mentions"] in text for text in outline.texts))
-        and ("count" not in rule or rule["count"] in outline.tensors)
+        rule.get("format", contents.format) == contents.format
+        and all(map(contents.holds, rule.get("has", ())))
+        and not any(map(contents.holds, rule.get("lacks", ())))
+        and ("mentions" not in rule or any(rule["mentions"] in text for text in contents.texts))
+        and ("count" not in rule or rule["count"] in contents.tensors)
     )
 
 
-def _value(rule: FactRule, outline: Outline) -> str | None:
+def _value(rule: FactRule, contents: WeightsContents) -> str | None:
     if "count" not in rule:
         return str(rule["value"])
-    share, rest = divmod(outline.tensors[rule["count"]], rule.get("per", 1))
+    share, rest = divmod(contents.tensors[rule["count"]], rule.get("per", 1))
     value = share - rule.get("less", 0)
     return str(value) if value > 0 and not rest else None
