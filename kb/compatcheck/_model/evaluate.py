@@ -234,7 +234,7 @@ def _unread(causes: tuple[str, ...]) -> Finding:
         feature="loading this file",
         subjects=(),
         evidence="derived",
-        origin="error",
+        origin="files",
     )
 
 
