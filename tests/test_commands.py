@@ -7,8 +7,8 @@ import venv
 
 import pytest
 
-from conftest import install, record, site_packages, tool_file, write_data
-from installers import Shell, serving, write_channel, write_index
+from conftest import record, site_packages, tool_file, write_data
+from installers import Shell, serving, write_channel, write_index, write_wheel
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the commands are run in a POSIX shell")
 
@@ -145,10 +145,10 @@ def test_overwritten_files_are_restored_and_nothing_is_lost_without_an_index(che
 @pytest.mark.parametrize("maker", MAKERS)
 def test_a_special_build_is_held_though_no_index_has_it(check, shell, project, maker):
     """The newest release within the bounds would replace it, so the installer must take an older one."""
-    shell.run(f"{maker} .venv", folder=project)
+    write_wheel(project / "wheels", "torch", "2.5.0+nv24.8")
+    write_wheel(project / "wheels", "trainer", "3.0", ["torch"])
+    shell.run(f"{maker} .venv", "uv pip install --no-index --find-links wheels trainer", folder=project)
     python = project / ".venv/bin/python"
-    install(python, "torch", "2.5.0+nv24.8")
-    install(python, "trainer", "3.0", ["torch"])
     assert repaired(check, shell, "env", "--python", python) == {"torch": "2.5.0+nv24.8", "trainer": "1.0"}
 
 
