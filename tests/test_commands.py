@@ -117,6 +117,13 @@ def test_pip_and_uv_keep_the_build_and_the_index_of_a_requirements_file(check, s
     assert packages(check("env", "--python", project / ".venv")) == REPAIRED
 
 
+def test_a_folder_of_wheels_is_found_from_another_folder(check, shell, project):
+    write_wheel(project / "wheels", "delta", "2.0.2")
+    (project / "requirements.txt").write_text("--find-links wheels\ndelta")
+    shell.run("uv venv -q", "uv pip install delta==1.0", folder=project)
+    assert repaired(check, shell, *beside(project, "requirements.txt")) == {"delta": "2.0.2"}
+
+
 def test_a_fix_line_moves_the_companions_too(check, shell, project, server):
     (project / "requirements.txt").write_text(f"--extra-index-url {server}/whl/cu124\nbeta\ntorch\ntorchvision\n")
     shell.run("uv venv -q", "uv pip install -r requirements.txt", folder=project)
@@ -259,7 +266,7 @@ def test_poetry_keeps_sources_groups_and_extras(check, shell, project, server):
     venv.create(project / ".venv", symlinks=True)
     shell.run("poetry lock", INSTALL_ALL.format(server), folder=project)
     assert repaired(check, shell, *beside(project, "poetry.lock"), "--group", "ml") == REPAIRED
-    assert (project / "pyproject.toml").read_text().count('source = "t"') == 2
+    assert re.findall(r'source = "(\w+)"', (project / "pyproject.toml").read_text()) == ["t", "t"]
 
 
 def test_pdm_keeps_sources_groups_and_extras(check, shell, project, server):

@@ -6,7 +6,7 @@ import os
 import re
 from pathlib import Path
 
-from compatcheck._advice.installers.shell import is_active, without_credentials
+from compatcheck._advice.installers.shell import is_active
 from compatcheck._advice.order import Order, Wanted
 from compatcheck._model.facts import Facts
 
@@ -36,7 +36,7 @@ def match_spec(wanted: Wanted, facts: Facts, channel: str) -> str:
     """`channel::name version build`, without the parts that are not known."""
     name = facts.about(wanted.name).conda or wanted.name
     if channel:
-        name = f"{without_credentials(channel)}::{name}"
+        name = f"{channel}::{name}"
     version = re.sub(r"==(?=[^,]*\*)", "", wanted.specifiers)
     if wanted.conda_variant:
         return f"{name} {version or '*'} *{wanted.conda_variant}*"
@@ -56,7 +56,7 @@ def _channels(facts: Facts) -> list[str]:
     in_use = [fact.conda_channel for fact in facts.known.values() if fact.conda_channel]
     # A channel that serves a few packages is there to override the general one, so it comes first.
     channels = listed or sorted(set(in_use), key=lambda channel: (in_use.count(channel), channel))
-    return [without_credentials(channel) for channel in channels if channel != "nodefaults"]
+    return [channel for channel in channels if channel != "nodefaults"]
 
 
 def _environment(facts: Facts) -> list[str]:

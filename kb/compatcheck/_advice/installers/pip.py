@@ -2,20 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from compatcheck._advice.installers.conda import conda_program
 from compatcheck._advice.installers.shell import is_active, without_credentials
 from compatcheck._advice.order import Order, Wanted
 from compatcheck._model.facts import Facts
 from compatcheck._model.project import PackageIndex
-
-_OPTIONS = {
-    "default": "--index-url",
-    "extra": "--extra-index-url",
-    "explicit": "--extra-index-url",
-    "links": "--find-links",
-}
 
 
 def pip_arguments(wanted: Sequence[Wanted], facts: Facts) -> list[str]:
@@ -27,10 +20,26 @@ def pip_arguments(wanted: Sequence[Wanted], facts: Facts) -> list[str]:
     indexes += [each.index for each in wanted]
     options: dict[str, str] = {}
     for index in indexes:
-        if index and index.url and index.role in _OPTIONS:
-            url = without_credentials(index.url)
-            options.setdefault(url.rstrip("/"), f"{_OPTIONS[index.role]}={url}")
+        if index and index.url and index.role != "channel":
+            address = _address(index, facts)
+            options.setdefault(address.rstrip("/"), f"{_option(index, options.values())}={address}")
     return [*(each.requirement for each in wanted), *options.values()]
+
+
+def _option(index: PackageIndex, earlier: Iterable[str]) -> str:
+    """pip has one default index, where a project may have several."""
+    if index.role == "links":
+        return "--find-links"
+    if index.role == "default" and not any(option.startswith("--index-url=") for option in earlier):
+        return "--index-url"
+    return "--extra-index-url"
+
+
+def _address(index: PackageIndex, facts: Facts) -> str:
+    """The index's URL or, for a folder that the project names from its own, a path that holds from anywhere."""
+    if "://" not in index.url and facts.project and (folder := facts.project.folder / index.url).is_dir():
+        return str(folder)
+    return without_credentials(index.url)
 
 
 def pip_commands(order: Order, facts: Facts) -> list[list[str]]:

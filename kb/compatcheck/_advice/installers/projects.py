@@ -79,11 +79,12 @@ class ProjectTool(ABC):
         for each in overridden:
             if each.table.kind in ("constraint", "override"):
                 raise NoCommand(f"no command edits the {each.table.kind} {each}: change it to {wanted.specifiers}")
-        served = self.project.served_by.get(wanted.name)
         if declared := overridden or self.declarations.of(wanted.name)[:1]:
-            return [Edit(wanted, each.table, each.index or served, each) for each in declared]
+            return [Edit(wanted, each.table, each.index or wanted.index, each) for each in declared]
         tables = (each.table for name in culprits for each in self.declarations.of(name))
-        return [Edit(wanted, next(tables, Table()), served or wanted.index, None)]
+        served = self.project.served_by.get(wanted.name)
+        index = served if served and served.role == "explicit" else wanted.index
+        return [Edit(wanted, next(tables, Table()), index, None)]
 
     def _is_in_force(self, installation: Installation, *, is_own: bool) -> bool:
         """For a tool that takes the active environment before its own: true if that is this one, and the project's."""

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from compatcheck._model.facts import Installation
 
-_CREDENTIALS = re.compile(r"(?<=://)[^/]*@|/t/[^/]+(?=/)|[?#].*")
+_CREDENTIALS = re.compile(r"(?<=://)[^/]*@|[?#].*")
 
 
 def command_line(words: Sequence[str]) -> str:
@@ -26,7 +26,7 @@ def _double_quoted(word: str) -> str:
 
 
 def without_credentials(url: str) -> str:
-    """The address without its user part, its query and a conda channel's token."""
+    """The address without its user part and its query, either of which may hold a secret."""
     return _CREDENTIALS.sub("", url)
 
 
