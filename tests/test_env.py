@@ -23,7 +23,7 @@ def test_text_gives_verdict_cause_evidence_and_fix(cli, make_environment):
     result = cli("env", "--python", make_environment(BROKEN))
     assert result.status == 1
     assert result.out.startswith("BROKEN")
-    for part in ("pandas 1.5.3, numpy 2.0.2", "at import", "'numpy<2'", "reproduced", "2 packages", "numpy==1.26.4"):
+    for part in ("pandas 1.5.3, numpy 2.0.2", "at import", "'numpy<2'", "reproduced", "2 packages", "Plan to clear"):
         assert part in result.out.replace('"', "'")
     assert "\x1b" not in result.out
 
@@ -143,7 +143,7 @@ def test_unmet_requirements_are_folded_and_follow_root_causes(env, make_environm
     result = env(python)
     assert result.ids == ["pandas/numpy-2-abi", "requirements/numpy"]
     assert result.json["findings"][1]["subjects"] == ["numpy", "alpha", "beta"]
-    assert result.json["plan"]["install"] == ["numpy==1.26.4"]
+    assert result.json["plan"]["install"] == ["numpy<2"]
 
 
 def test_overwritten_files_are_repaired_with_the_fuller_build(env, make_environment):

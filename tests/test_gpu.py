@@ -84,7 +84,8 @@ def lock(cli, tmp_path):
     def run(pins, *assumed, system="linux"):
         (tmp_path / "requirements.txt").write_text("\n".join(pins.split()))
         options = [word for clause in assumed for word in ("--assume", clause)]
-        return cli("lock", "--python-version", "3.11", "--platform", system, "--format", "json", *options).ids
+        found = cli("lock", "--python-version", "3.11", "--platform", system, "--format", "json", *options).ids
+        return [name for name in found if not name.startswith("releases/")]  # old pins have no wheel for 3.11
 
     return run
 
