@@ -142,6 +142,12 @@ def test_a_checkout_s_requirement_is_overridden_and_the_checkout_stays(run, make
     assert "core>=2 in /src/mine to core<2" in report["steps"][0]
 
 
+def test_an_odd_requirement_in_an_unselected_table_does_not_stop_the_plan(run, tmp_path):
+    tables = 'dependencies = ["alpha==1.0", "core==2.1"]\noptional-dependencies = { odd = ["core===nightly"] }'
+    (tmp_path / "pyproject.toml").write_text(f"[project]\n{tables}")
+    assert run({"a": OLD_ALPHA}, "lock")["plan"]["install"] == ["core<2"]
+
+
 def test_a_requirement_from_a_repository_is_not_replaced(run, tmp_path):
     (tmp_path / "requirements.txt").write_text("alpha @ https://example.org/alpha-1.0-py3-none-any.whl\ncore==2.1")
     assert run({"a": OLD_ALPHA}, "lock", "--keep", "core", "--assume", "alpha ==1.0")["plan"] is None

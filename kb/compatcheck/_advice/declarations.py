@@ -115,20 +115,28 @@ class Declarations:
         return found
 
     def _parse(self, dependency: Dependency) -> Declaration:
-        name, text, place = dependency.name, dependency.text, _place(dependency, self._facts.project)
-        if form := _POETRY_FORM.fullmatch(text):
-            from compatcheck._inputs.lockfiles.poetry_syntax import constraint  # loads every reader of lockfiles
-
-            rest = _requirement(form["name"] + (form["marker"] or ""))
-            return _from_fact(constraint(name, form["version"]), text, place, dependency, rest)
-        if requirement := _requirement(text):
-            return _from_requirement(requirement, place, dependency)
-        if "/" in text.rpartition("::")[2]:
-            return Declaration(name, name, place, dependency, is_direct=True)
+        """A requirement that cannot be read, as one of an unselected table may be, admits any version."""
+        place = _place(dependency, self._facts.project)
         try:
-            return _from_fact(spec_facts(text, Aliases())[0], text, place, dependency, None)
-        except (ValueError, IndexError):
-            return Declaration(name, name, place, dependency)
+            return _in_any_syntax(dependency, place)
+        except ValueError:
+            return Declaration(dependency.name, dependency.name, place, dependency)
+
+
+def _in_any_syntax(dependency: Dependency, place: str) -> Declaration:
+    """The requirement read as Poetry's, as PEP 508's or as conda's."""
+    name, text = dependency.name, dependency.text
+    if form := _POETRY_FORM.fullmatch(text):
+        from compatcheck._inputs.lockfiles.poetry_syntax import constraint  # loads every reader of lockfiles
+
+        rest = _requirement(form["name"] + (form["marker"] or ""))
+        return _from_fact(constraint(name, form["version"]), text, place, dependency, rest)
+    if requirement := _requirement(text):
+        return _from_requirement(requirement, place, dependency)
+    if "/" in text.rpartition("::")[2]:
+        return Declaration(name, name, place, dependency, is_direct=True)
+    facts = spec_facts(text, Aliases())
+    return _from_fact(facts[0] if facts else Fact.within(name), text, place, dependency, None)
 
 
 def _solved_together(project: Project) -> Sequence[Dependency]:
