@@ -82,7 +82,7 @@ def test_an_unnamed_constructor_is_taken_from_the_source_line(diagnose):
 )
 def test_silence_where_the_version_is_not_the_cause(diagnose, text, clauses):
     report = diagnose(text, *clauses)
-    assert [each["id"] for each in report["findings"] + report["leads"]] == ["error/not-explained"]
+    assert (report["findings"], report["leads"], report["headline"]) == ([], [], "not explained")
 
 
 def test_a_submodule_that_may_not_have_been_imported_is_only_a_lead(diagnose):
@@ -123,4 +123,4 @@ def test_a_record_outranks_the_history(cli, tmp_path, monkeypatch):
 def test_two_installed_packages_are_named_without_a_history(cli, asker, error, verdict):
     report = cli("diagnose", "--format", "json", stdin=f'File "/v/{asker}/a.py", line 1, in <module>\n{error}').json
     blamed = [(each["severity"], each["subjects"]) for each in report["findings"] + report["leads"]]
-    assert blamed == [(verdict, ["alpha", "beta"]) if verdict else ("undecided", [])]
+    assert blamed == ([(verdict, ["alpha", "beta"])] if verdict else [])

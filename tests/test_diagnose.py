@@ -289,7 +289,7 @@ def test_search_matches_by_the_same_rules(cli, data):
 def test_an_exception_is_known_by_its_module_whatever_its_name(cli):
     error = "gearlib.teeth.Stripped: 3 of 12 are left"
     log = traceback("run.py", error=error)
-    assert cli("diagnose", "--format", "json", stdin=log).json["leads"][0]["matched"] == "gearlib.teeth.Stripped"
+    assert cli("diagnose", "--format", "json", stdin=log).json["unexplained"]["matched"] == "gearlib.teeth.Stripped"
 
 
 def test_a_name_missing_from_one_module_is_no_lead_for_another(cli):
@@ -316,8 +316,12 @@ def test_a_name_missing_from_one_module_is_no_lead_for_another(cli):
 )
 def test_a_text_that_nothing_explains_is_undecided_and_blames_nothing(cli, text, matched):
     result = cli("diagnose", "--format", "json", stdin=text)
-    (lead,) = result.json["leads"]
-    assert (result.status, result.json["verdict"], result.json["findings"]) == (0, "undecided", [])
+    lead = result.json["unexplained"]
+    assert (result.status, result.json["verdict"], result.json["findings"] + result.json["leads"]) == (
+        0,
+        "undecided",
+        [],
+    )
     assert (lead["id"], lead["kind"], lead["subjects"]) == ("error/not-explained", "pitfall", [])
     assert lead["matched"] == matched
     assert "hunter2" not in result.out

@@ -42,7 +42,7 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           BRANCH: refresh-scraped-data
         run: |
-          git add data/scraped
+          git add data/scraped data/wheels.toml
           git diff --cached --quiet && exit 0
           git -c user.name='github-actions[bot]' -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
             commit --message "Refresh the scraped data"

@@ -7,13 +7,15 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from compatcheck._advice.plan import finished
+from compatcheck._checks.code import with_code
 from compatcheck._checks.errors import diagnose_text
 from compatcheck._checks.records import check_facts
 from compatcheck._inputs import environment as installed
 from compatcheck._inputs import lockfiles
 from compatcheck._inputs.assume import assuming
+from compatcheck._inputs.checkout_around import with_checkout
+from compatcheck._inputs.inspected import read_as_one
 from compatcheck._inputs.logs import text as written
-from compatcheck._inputs.models.paths import read_paths
 from compatcheck._knowledge.index.read import Index, open_index
 from compatcheck._model.facts import Facts
 from compatcheck._model.report import Report
@@ -38,10 +40,14 @@ def read_lockfile(
     extras: Names = (),
     groups: Names = (),
     environment: str | None = None,
+    default_groups: bool = True,
 ) -> Facts:
     """What a lockfile or dependency list selects; by default the current project's. See `lock` for the keywords."""
-    selection = lockfiles.Selection(python_version, platform, _listed(extras), _listed(groups), environment)
-    return lockfiles.read_lockfile(None if path is None else Path(path), open_index(), selection)
+    selection = lockfiles.Selection(
+        python_version, platform, _listed(extras), _listed(groups), environment, default_groups
+    )
+    index = open_index()
+    return with_checkout(lockfiles.read_lockfile(None if path is None else Path(path), index, selection), index)
 
 
 def read_text(text: str) -> Facts:
@@ -50,14 +56,15 @@ def read_text(text: str) -> Facts:
 
 
 def read_path(path: StrPath, *more: StrPath) -> Facts:
-    """Checkouts and model files, as one stack. Nothing is unpickled or run."""
-    return read_paths([Path(each) for each in (path, *more)], open_index())
+    """Checkouts, scripts, notebooks and model files, as one stack. Nothing is unpickled or run."""
+    return read_as_one([Path(each) for each in (path, *more)], open_index())
 
 
 def check(facts: Facts, *, assume: Names = (), ignore: Names = (), keep: Names = (), data: Folders = ()) -> Report:
     """The known failures that the facts show, with a plan. The keywords are the command line's options."""
     index = _index(data)
-    return _finished(check_facts(assuming(facts, _listed(assume), index), index), index, ignore, keep)
+    report = with_code(check_facts(assuming(facts, _listed(assume), index), index), index)
+    return finished(report, index, _listed(ignore), _listed(keep))
 
 
 def diagnose(
@@ -72,7 +79,7 @@ def diagnose(
     """The known failures that a log or a bug report shows. `facts` override the versions that it states."""
     index = _index(data)
     given = assuming(facts or Facts(""), _listed(assume), index)
-    return _finished(diagnose_text(text, index, given), index, ignore, keep)
+    return finished(diagnose_text(text, index, given), index, _listed(ignore), _listed(keep))
 
 
 def _listed(names: Names) -> list[str]:
@@ -81,7 +88,3 @@ def _listed(names: Names) -> list[str]:
 
 def _index(data: Folders) -> Index:
     return open_index([data] if isinstance(data, str | os.PathLike) else data)
-
-
-def _finished(report: Report, index: Index, ignore: Names, keep: Names) -> Report:
-    return finished(report, index, _listed(ignore), _listed(keep))

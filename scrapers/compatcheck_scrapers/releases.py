@@ -25,12 +25,12 @@ from compatcheck._knowledge.codec import adapter
 from compatcheck._knowledge.load import load_folder
 from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._knowledge.shapes.wheels import Published
-from compatcheck._lab.tools import NO_RELEASE, pip
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.clause import is_package
 from compatcheck._model.errors import CompatcheckError
 from compatcheck._model.record import subjects_of
 from compatcheck._system.files import write_whole
+from compatcheck._system.pip import NO_RELEASE, pip
 
 _LINK = re.compile(
     r"(?:Found link|Skipping link: none of the wheel's tags .*?:) \S+/(\S+?\.(?:whl|tar\.gz|zip))\S*"

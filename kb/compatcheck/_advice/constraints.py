@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, replace
 
 from packaging.version import Version
@@ -28,14 +28,16 @@ class Constraint:
     obstacle: str = ""
 
 
-def constraints_for(facts: Facts, index: Index, ignore: Collection[str] = ()) -> list[Constraint]:
-    """The bounds that the entries call for, by package.
+def constraints_for(
+    facts: Facts, index: Index, ignore: Collection[str] = (), more: Iterable[Entry] = ()
+) -> list[Constraint]:
+    """The bounds that the entries, and any `more`, call for, by package.
 
     A bound changes what an installer would choose, which can call for another; so this repeats until none does.
     """
     entries = [
         entry
-        for entry in index.entries()
+        for entry in (*index.entries(), *more)
         if not (entry.withdrawn or entry.needs_log or entry.is_only_a_note or is_ignored(entry.id, ignore))
     ]
     found: dict[tuple[str, str], Constraint] = {}

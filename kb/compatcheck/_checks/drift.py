@@ -8,8 +8,9 @@ from dataclasses import replace
 from compatcheck._checks.records import check_facts
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import is_package
+from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Fact, Facts
-from compatcheck._model.report import VERDICTS, Drift, Finding, Report
+from compatcheck._model.report import VERDICTS, Drift, Finding, Place, Report
 
 
 def beside_lock(report: Report, locked: Facts, index: Index, *, named: bool) -> Report:
@@ -25,12 +26,20 @@ def beside_lock(report: Report, locked: Facts, index: Index, *, named: bool) -> 
     synced = check_facts(installed.updated(drifted), index) if drifted else report
     after_sync = {finding.id for finding in synced.findings + synced.leads}
 
+    def place_of(finding: Finding) -> Place:
+        if finding.chain and not any(fact.subject in finding.subjects for fact in drifted):
+            # Code that fails goes on failing while none of its sides moves.
+            return "both" if all(locked.about(subject).present for subject in finding.subjects) else "unlocked"
+        if finding.chain and finding.when and Evaluator(synced.facts, index.aliases).holds_all(finding.when):
+            return "unlocked"
+        return "unlocked" if finding.id in after_sync else "environment"
+
     def placed() -> Iterator[Finding]:
         for finding in report.findings:
             if in_lock.pop(finding.id, None):
                 yield replace(finding, place="both")
             else:
-                yield replace(finding, place="unlocked" if finding.id in after_sync else "environment")
+                yield replace(finding, place=place_of(finding))
         for finding in in_lock.values():
             yield replace(finding, place="lock", severity=finding.severity if named else "at-risk")
 

@@ -13,12 +13,6 @@ from compatcheck._model.facts import Facts
 from compatcheck._model.report import VERDICTS, Finding, Report
 
 
-def joined(installed: Facts, inspected: Facts) -> Facts:
-    """An environment with the inspected paths laid over it."""
-    facts = installed.updated(inspected.known.values()).noting(*inspected.notes)
-    return replace(facts, source=f"{inspected.source}, {installed.source}", unread=inspected.unread)
-
-
 def check_stacks(stacks: Sequence[Facts], index: Index) -> Report:
     reports = [check_facts(stack, index) for stack in stacks]
     notes = [note for report in reports for note in report.notes]

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import os
-import shutil
 import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from compatcheck._inputs.settings import read_settings
@@ -15,11 +16,30 @@ from compatcheck._outputs.render.text import Terminal
 def terminal() -> Terminal:
     attached = sys.stdout.isatty()
     colour = attached and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    return Terminal(max(40, min(shutil.get_terminal_size().columns, 100)) if attached else 100, colour)
+    return Terminal(max(40, min(os.get_terminal_size().columns or 80, 100)) if attached else 100, colour)
 
 
 def index_for(data: list[Path] | None) -> Index:
     return open_index(read_settings(data=data).data)
+
+
+@contextmanager
+def counting_files() -> Iterator[Callable[[int], None]]:
+    """A function that shows how many files have been read, on a terminal only, in a line that is erased afterwards."""
+    width = 0
+
+    def show(count: int) -> None:
+        nonlocal width
+        if sys.__stderr__ and sys.__stderr__.isatty():
+            width = sys.__stderr__.write(f"\rReading code: {count:,} files")
+            sys.__stderr__.flush()
+
+    try:
+        yield show
+    finally:
+        if width and sys.__stderr__:
+            sys.__stderr__.write(f"\r{' ' * width}\r")
+            sys.__stderr__.flush()
 
 
 def progress(message: str) -> None:

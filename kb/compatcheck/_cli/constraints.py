@@ -38,11 +38,14 @@ def command(
 ) -> None:
     """Print constraints for pip's or uv's -c that keep the next install out of known failures."""
     from compatcheck._advice.constraints import constraints_for
+    from compatcheck._checks.code.bounds import records_from_code
     from compatcheck._inputs.assume import assuming
+    from compatcheck._inputs.checkout_around import with_checkout
     from compatcheck._inputs.environment import read_environment
     from compatcheck._inputs.lockfiles import Selection, read_lockfile
     from compatcheck._inputs.settings import read_settings
     from compatcheck._knowledge.index.read import open_index
+    from compatcheck._model.inert import inert
     from compatcheck._outputs.render.constraints import render_constraints
 
     settings = read_settings(ignore=ignore, data=data, project=file)
@@ -54,6 +57,7 @@ def command(
         facts = read_environment(python, index)
     else:
         selection = selection.suiting(read_environment(python, index)) if python else selection
-        facts = read_lockfile(file, index, selection)
+        facts = with_checkout(read_lockfile(file, index, selection), index)
     facts = assuming(facts, assume or [], index)
-    print(render_constraints(constraints_for(facts, index, settings.ignore), facts, index))
+    constraints = constraints_for(facts, index, settings.ignore, records_from_code(facts, index))
+    print(inert(render_constraints(constraints, facts, index)))

@@ -4,7 +4,21 @@ from typing import Annotated
 
 import typer
 
-from compatcheck._cli.options import Assume, Data, Environment, Extra, FailOn, Format, Group, Ignore, Keep, Lock, Python
+from compatcheck._cli.options import (
+    Assume,
+    Data,
+    Environment,
+    Extra,
+    FailOn,
+    Group,
+    Ignore,
+    Keep,
+    Lock,
+    MetadataOnly,
+    NoDefaultGroups,
+    Python,
+    ReportFormat,
+)
 from compatcheck._model.errors import InputError
 
 
@@ -14,7 +28,9 @@ def command(
     no_lock: Annotated[bool, typer.Option("--no-lock", help="Do not read the project's lockfile.")] = False,
     extra: Extra = None,
     group: Group = None,
+    no_default_groups: NoDefaultGroups = False,
     environment: Environment = None,
+    metadata_only: MetadataOnly = False,
     imports: Annotated[
         bool, typer.Option("--imports", help="Also import the packages, in child processes. Runs their code.")
     ] = False,
@@ -24,34 +40,41 @@ def command(
     verify_plan: Annotated[
         bool, typer.Option("--verify-plan", help="Try the plan in a dry run of the installer. Uses the network.")
     ] = False,
-    output: Format = "text",
+    output: ReportFormat = "text",
     assume: Assume = None,
     ignore: Ignore = None,
     fail_on: FailOn = None,
     keep: Keep = None,
     data: Data = None,
 ) -> None:
-    """Check an installed environment, the active one by default, and its lockfile beside it."""
+    """Check an installed environment, the active one by default, with the project's code and lockfile."""
     from dataclasses import replace
 
+    from compatcheck._checks.code import with_code
     from compatcheck._checks.records import check_facts
     from compatcheck._cli.checking import Checking
+    from compatcheck._cli.console import counting_files, progress
     from compatcheck._inputs.environment import read_environment
-    from compatcheck._inputs.settings import find_lockfile, read_settings
+    from compatcheck._inputs.project_files import find_lockfile
+    from compatcheck._inputs.settings import read_settings
 
-    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on))
-    installed = read_environment(python, run.index)
+    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=lock))
+    installed = read_environment(python, run.index, may_run=imports or verify_plan)
     report = check_facts(run.assuming(installed), run.index)
+    if not metadata_only:
+        with counting_files() as count:
+            report = with_code(report, run.index, progress=count)
     if imports:
         from compatcheck._checks.imports import check_imports
-        from compatcheck._cli.console import progress
 
         report = check_imports(report, run.index, progress, import_timeout)
     if path := lock or (None if no_lock else find_lockfile()):
         from compatcheck._checks.drift import beside_lock
         from compatcheck._inputs.lockfiles import Selection, read_lockfile
 
-        selection = Selection(extras=extra or (), groups=group or (), environment=environment).suiting(installed)
+        selection = Selection(None, None, extra or (), group or (), environment, not no_default_groups).suiting(
+            installed
+        )
         try:
             report = beside_lock(report, read_lockfile(path, run.index, selection), run.index, named=bool(lock))
         except InputError as error:

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from compatcheck._cli.options import Folder
+from compatcheck._model.inert import inert
 
 
 def command(
@@ -21,7 +22,7 @@ def command(
         return
     contents = audit_folder(data or bundled() / "data")
     for fault in contents.faults:
-        print(fault)
+        print(inert(str(fault)))
     records, reproduced = len(contents.records), len(contents.receipts)
     pairings = len(contents.entries) - records
     print(f"{records} records ({reproduced} reproduced), {pairings} pairings, {len(contents.faults)} faults")

@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -14,9 +14,11 @@ from compatcheck._cli.options import (
     Group,
     Ignore,
     Keep,
+    MetadataOnly,
     NoDefaultGroups,
     Platform,
     PythonVersion,
+    ReportFormat,
 )
 
 
@@ -30,21 +32,28 @@ def command(
     group: Group = None,
     no_default_groups: NoDefaultGroups = False,
     environment: Environment = None,
-    output: Annotated[
-        Literal["text", "json", "markdown", "sarif"], typer.Option("--format", help="How to print the result.")
-    ] = "text",
+    metadata_only: MetadataOnly = False,
+    output: ReportFormat = "text",
     assume: Assume = None,
     ignore: Ignore = None,
     fail_on: FailOn = None,
     keep: Keep = None,
     data: Data = None,
 ) -> None:
-    """Check a lockfile or dependency list."""
+    """Check a lockfile or dependency list, and the code of the project that it belongs to."""
+    from compatcheck._checks.code import with_code
     from compatcheck._checks.records import check_facts
     from compatcheck._cli.checking import Checking
+    from compatcheck._cli.console import counting_files
+    from compatcheck._inputs.checkout_around import with_checkout
     from compatcheck._inputs.lockfiles import Selection, read_lockfile
     from compatcheck._inputs.settings import read_settings
 
     run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=file))
     selection = Selection(python_version, platform, extra or (), group or (), environment, not no_default_groups)
-    run.finish(check_facts(run.assuming(read_lockfile(file, run.index, selection)), run.index))
+    facts = with_checkout(read_lockfile(file, run.index, selection), run.index)
+    report = check_facts(run.assuming(facts), run.index)
+    if not metadata_only:
+        with counting_files() as progress:
+            report = with_code(report, run.index, progress=progress)
+    run.finish(report)

@@ -10,6 +10,10 @@ import typer
 from compatcheck._model.report import Verdict
 
 Format = Annotated[Literal["text", "json", "markdown"], typer.Option("--format", help="How to print the result.")]
+ReportFormat = Annotated[
+    Literal["text", "json", "markdown", "sarif"], typer.Option("--format", help="How to print the result.")
+]
+MetadataOnly = Annotated[bool, typer.Option("--metadata-only", help="Go by names and versions, and read no code.")]
 PlainFormat = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
 Assume = Annotated[
     list[str] | None,

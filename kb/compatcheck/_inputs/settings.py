@@ -5,11 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from pathlib import Path
 
-from compatcheck._inputs.project_files import find_lockfile, project_folders
+from compatcheck._inputs.project_files import project_folders
 from compatcheck._model.report import Verdict
 from compatcheck._system.text import read_text_file
-
-__all__ = ["Settings", "find_lockfile", "project_folders", "read_settings"]
 
 
 @dataclass(frozen=True)

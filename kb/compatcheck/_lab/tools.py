@@ -15,9 +15,7 @@ from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._knowledge.shapes.lab import LabFile
 from compatcheck._system.files import write_whole
 from compatcheck._system.locate import bundled, cache_folder
-from compatcheck._system.pip import NO_RELEASE as NO_RELEASE
 from compatcheck._system.pip import final_releases
-from compatcheck._system.pip import pip as pip
 from compatcheck._system.processes import Finished
 from compatcheck._system.uv import run_uv
 

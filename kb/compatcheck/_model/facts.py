@@ -20,10 +20,14 @@ from compatcheck._model.clause import (
     normalize,
     version_range,
 )
+from compatcheck._model.code import OwnCode
 from compatcheck._model.project import Project, Tool
 
 Truth = bool | None
 """True, False, or None for unknown."""
+
+Certainty = Literal["sure", "likely", "open"]
+"""Of a name that a library lacks. `likely`: a release beside it was read. `open`: the newest allowed would lack it."""
 
 CondaProgram = Literal["conda", "mamba", "micromamba"]
 
@@ -243,6 +247,7 @@ class Facts:
     project: Project | None = None
     installation: Installation | None = None
     unread: tuple[str, ...] = ()
+    code: OwnCode | None = None
 
     @property
     def tool(self) -> Tool:

@@ -20,14 +20,24 @@ Origin = Literal["record", "pairing", "history", "code", "requirement", "files",
 Place = Literal["both", "environment", "unlocked", "lock"]
 
 
+@dataclass(frozen=True)
+class Location:
+    """A line of code. `name` is its module or, among a finding's other places, what is missing there."""
+
+    file: str
+    line: int | None
+    name: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Finding:
     """One failure that applies or, as a lead, may apply.
 
     `severity` is the verdict that it brings about by itself. `when` is the condition, `seen` what is known of
-    each subject, and `missing` the subjects whose state would settle a lead. `matched` is the line of the log
-    that shows it. `place` is set when an environment is checked beside its lockfile. `file` and `line` say where
-    the failure lies, if it has such a place.
+    each subject, and `missing` the subjects whose state would settle a lead. `matched` is the error's own
+    wording, with nothing of the user's in it. `place` is set when an environment is checked beside its lockfile.
+    `file` and `line` say where the failure lies, if it has such a place. `chain` holds the imports that lead there,
+    outermost first, and `also` the other places that fail for the same cause.
     """
 
     id: str
@@ -50,6 +60,8 @@ class Finding:
     origin: Origin
     file: str | None = None
     line: int | None = None
+    chain: tuple[Location, ...] = ()
+    also: tuple[Location, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +108,7 @@ class Report:
 
     `steps` are what the plan leaves to be done by hand, and `collisions` say why a finding has no plan.
     `covered` names the packages that some record or pairing speaks of, and `ignored` the ids that were left out.
-    `remedies` are the fixes as the planner worked them out.
+    `remedies` are the fixes as the planner worked them out. `unexplained` describes a log that nothing fits.
     """
 
     facts: Facts
@@ -111,8 +123,9 @@ class Report:
     covered: tuple[str, ...] = ()
     data_date: datetime.date | None = None
     remedies: tuple[Remedy, ...] = ()
+    unexplained: Finding | None = None
 
     @property
     def verdict(self) -> Verdict:
         severities = (finding.severity for finding in self.findings + self.leads)
-        return min(severities, key=VERDICTS.index, default="no-known-issues")
+        return min(severities, key=VERDICTS.index, default="undecided" if self.unexplained else "no-known-issues")

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compatcheck._checks.errors.history import history_findings
 from compatcheck._checks.errors.matches import record_matches
 from compatcheck._checks.errors.ranking import one_for_each_error, open_leads
-from compatcheck._checks.errors.unexplained import unexplained_lead
+from compatcheck._checks.errors.unexplained import unexplained
 from compatcheck._checks.errors.vendored import sparing_copies
 from compatcheck._checks.errors.version_checks import version_check_findings
 from compatcheck._checks.errors.versions import facts_for
@@ -34,11 +34,11 @@ def diagnose_text(text: str, index: Index, facts: Facts | None = None) -> Report
 
 
 def diagnose_log(log: Log, index: Index, facts: Facts | None = None) -> Report:
-    """The report on a log. It holds at least one lead: that no record fits a text does not show that all is well."""
+    """The report on a log. It is never clean: that no record fits a text does not show that all is well."""
     evaluator = Evaluator(facts_for(log, index, facts), index.aliases)
     found = _explanations(log, index, evaluator)
-    leads = found.leads if found.findings or found.leads else [unexplained_lead(log, index)]
-    return report_on(evaluator.facts, index, found.findings, leads)
+    report = report_on(evaluator.facts, index, found.findings, found.leads)
+    return report if found.findings or found.leads else replace(report, unexplained=unexplained(log, index))
 
 
 def root_cause(output: str, index: Index, facts: Facts) -> Finding | None:

@@ -1,4 +1,4 @@
-"""The lead for a text that nothing explains."""
+"""What is said of a text that nothing explains."""
 
 from __future__ import annotations
 
@@ -9,8 +9,8 @@ from compatcheck._model.record import Fix
 from compatcheck._model.report import Finding
 
 
-def unexplained_lead(log: Log, index: Index) -> Finding:
-    """A lead that blames nothing and makes the verdict `undecided`. It names the kind of error, never its message."""
+def unexplained(log: Log, index: Index) -> Finding:
+    """A description that blames nothing. It names the kind of error, never its message."""
     if kind := _kind_of_error(log, index):
         title = "No record fits this error"
         cause = "Its cause is unknown, and may have nothing to do with versions."

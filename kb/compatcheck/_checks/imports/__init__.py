@@ -9,7 +9,7 @@ from compatcheck._checks.errors import root_cause
 from compatcheck._checks.imports.blame import Blame
 from compatcheck._checks.imports.outcomes import Outcome, import_each
 from compatcheck._checks.imports.running import Failure
-from compatcheck._checks.imports.targets import targets_in
+from compatcheck._checks.imports.targets import Target, targets_in
 from compatcheck._checks.imports.wording import unexplained, unfinished
 from compatcheck._inputs.environment.owners import Owners
 from compatcheck._knowledge.index.read import Index
@@ -23,7 +23,7 @@ def check_imports(report: Report, index: Index, progress: Callable[[str], None],
     assert installation, "only an installed environment can be imported"
     evaluator, owners = Evaluator(report.facts, index.aliases), Owners(installation)
     blame = Blame(installation, owners, evaluator, index.document("imports"))
-    targets = list(targets_in(installation, owners, evaluator, blame.table))
+    targets = list(targets_in(installation, owners, evaluator, index))
     outcomes = sorted(import_each(targets, blame, seconds, progress), key=lambda outcome: outcome.target.name)
     seen, leads = [], []
     for outcome in outcomes:
@@ -31,7 +31,7 @@ def check_imports(report: Report, index: Index, progress: Callable[[str], None],
             leads.append(unfinished(outcome.target.name, outcome.failure))
         elif outcome.failure:
             seen.append(_finding(outcome, outcome.failure, report, blame, index))
-    imported = {outcome.target.name for outcome in outcomes if outcome.imported}
+    imported = [outcome.target for outcome in outcomes if outcome.imported]
     findings = _merged([*seen, *(_softened_if_imported(finding, imported) for finding in report.findings)])
     leads += (lead for lead in report.leads if lead.id not in {finding.id for finding in findings})
     notes = [f"Imported {len(imported)} of {sum(bool(target.top) for target in targets)} packages tried."]
@@ -81,10 +81,14 @@ def _accounts_for(finding: Finding, importer: str, other: str | None) -> bool:
     return finding.stage == "import" and importer in finding.subjects and other in (None, *finding.subjects)
 
 
-def _softened_if_imported(finding: Finding, imported: set[str]) -> Finding:
+def _softened_if_imported(finding: Finding, imported: list[Target]) -> Finding:
     """The finding, lowered to `at-risk` if the import that it expects to fail was seen to pass."""
-    if finding.severity == "broken" and finding.stage == "import" and finding.subjects[0] in imported:
-        cause = f"{finding.cause} Yet {finding.subjects[0]} did import here, so it may be a patched build."
+    if finding.chain:
+        passed = [target.name for target in imported if target.top == f"import {finding.chain[0].name}"]
+    else:
+        passed = [target.name for target in imported if target.name == finding.subjects[0]]
+    if finding.severity == "broken" and finding.stage == "import" and passed:
+        cause = f"{finding.cause} Yet {passed[0]} did import here, so it may be a patched build."
         return replace(finding, severity="at-risk", cause=cause)
     return finding
 
@@ -100,4 +104,8 @@ def _merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
             seen={**first.seen, **finding.seen},
             matched=first.matched or finding.matched,
         )
+        if finding.chain and not first.chain:
+            kept[finding.id] = replace(
+                kept[finding.id], file=finding.file, line=finding.line, chain=finding.chain, also=finding.also
+            )
     return tuple(kept.values())

@@ -41,7 +41,10 @@ def import_each(
         running = [pool.submit(_outcome, target, blame, seconds) for target in targets]
         for count, done in enumerate(as_completed(running), 1):
             outcome = done.result()
-            state = f"`{outcome.failure.statement}` {outcome.failure.how}" if outcome.failure else "done"
+            state = "done"
+            if failure := outcome.failure:
+                # A report may be passed on, and so holds no error's message. Here the user sees it.
+                state = f"`{failure.statement}` {failure.how}: {failure.error.splitlines()[0]}"
             progress(f"[{count}/{len(targets)}] {outcome.target.name}: {state}")
             yield outcome
     finally:

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from compatcheck._inputs.environment.search_path import Interpreter
-from compatcheck._inputs.settings import project_folders
+from compatcheck._inputs.project_files import project_folders
 from compatcheck._model.errors import InputError
 
 _PROBE_SECONDS = 30

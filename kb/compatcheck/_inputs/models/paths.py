@@ -64,7 +64,9 @@ def _read(paths: Sequence[Path], index: Index, *, every_path: bool) -> _Found:
                 projects = checkout_facts(path, index)
                 models, unread = _models_in(path, index)
                 if every_path and not projects and not models:
-                    raise InputError(unread[0] if unread else _nothing_in(path, index))
+                    raise InputError(
+                        unread[0] if unread else f"{path}: holds no Python code, no model file and no known project"
+                    )
                 if projects:
                     found.checkouts.append(_checkout(path, projects))
                 found.models |= {model.source: model for model in models}
@@ -99,14 +101,6 @@ def _models_in(folder: Path, index: Index) -> tuple[list[Facts], list[str]]:
         except OSError as error:
             unread.append(f"{path}: {error.strerror}")
     return models, unread
-
-
-def _nothing_in(folder: Path, index: Index) -> str:
-    projects = ", ".join(project["subject"].removeprefix("git:") for project in known_projects(index))
-    return (
-        f"{folder}: no model file lies directly in it, and it is not the top folder of a known project ({projects}); "
-        "name the files, or use `compatcheck env` for an environment"
-    )
 
 
 def _checkout(folder: Path, facts: Sequence[Fact]) -> Facts:

@@ -7,6 +7,7 @@ import datetime
 import json
 import os
 import sqlite3
+import zlib
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from pathlib import Path
@@ -90,6 +91,14 @@ class Index:
     def recorded_names(self) -> frozenset[str]:
         """Every key of any record's `names`."""
         return frozenset(name for (name,) in self._rows("SELECT name FROM naming JOIN entry ON id = naming.entry"))
+
+    @property
+    def fingerprint(self) -> int:
+        """A checksum of all that reading code draws on: the history, the records' `names`, and some documents."""
+        documents = "SELECT body FROM document WHERE name IN ('aliases', 'imports', 'modules', 'scraped/releases')"
+        named = "SELECT name, id, condition FROM naming JOIN entry ON id = naming.entry"
+        libraries = [(name, held.digest) for name, held in self.history.libraries.items()]
+        return zlib.crc32(repr([self._rows(documents), self._rows(named), libraries]).encode())
 
     def entries_naming(self, name: str) -> list[Entry]:
         return self._named([entry for (entry,) in self._rows("SELECT entry FROM naming WHERE name = ?", name)])

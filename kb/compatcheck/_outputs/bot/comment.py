@@ -9,7 +9,6 @@ from dataclasses import replace
 from compatcheck._model.inert import inert
 from compatcheck._model.report import Finding, Report
 from compatcheck._outputs.bot.issue import MARKER
-from compatcheck._outputs.render import words
 from compatcheck._outputs.render.fields import Field, Label, at_most, fields_of
 from compatcheck._outputs.render.markdown import code, escaped, list_item
 
@@ -25,7 +24,7 @@ WITHDRAWAL = (
 
 def comment_for(report: Report, *, ask: bool = False) -> str | None:
     """The comment, or None where the bot has nothing to say. `ask` asks for a version that would settle a lead."""
-    lead = next((lead for lead in report.leads if not words.is_unexplained(lead)), None)
+    lead = next(iter(report.leads), None)
     if report.findings:
         lines = [line for finding in report.findings[:_MOST_FINDINGS] for line in _finding(finding, report)]
     elif ask and lead and len(lead.missing) == 1:

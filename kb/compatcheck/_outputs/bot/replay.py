@@ -15,7 +15,6 @@ from compatcheck._outputs.bot.comment import comment_for
 from compatcheck._outputs.bot.github import GitHub
 from compatcheck._outputs.bot.issue import Issue, login, reason_to_skip, with_comments
 from compatcheck._outputs.bot.options import BotOptions
-from compatcheck._outputs.render import words
 
 _MOST_ERRORS, _MOST_ISSUES, _LONGEST_ERROR = 15, 10, 300
 _PATH_OR_NUMBER = re.compile(r"[^\s'\"(]*[/\\][^\s'\")]*|\b\d[\d.]*\b")
@@ -35,7 +34,7 @@ def replay(repository: str, count: int, github: GitHub, index: Index, options: B
         if body := comment_for(report, ask=options.ask):
             answered += 1
             yield f"Issue {issue.number}:\n{body}\n"
-        if not report.findings and all(map(words.is_unexplained, report.leads)):
+        if report.unexplained:
             errors = (found.error for found in log_of(issue.text, index).tracebacks if ": " in found.error)
             for error in dict.fromkeys(map(_generalized, errors)):
                 unmatched[error].append(issue)

@@ -13,6 +13,8 @@ from compatcheck._outputs.render.fixes import finding_fixes
 Label = Literal[
     "error",
     "at",
+    "through",
+    "also at",
     "seen",
     "strikes",
     "why",
@@ -51,6 +53,8 @@ def fields_of(finding: Finding, report: Report) -> list[Field]:
     fields = [
         Field("error", quotes=(finding.matched or "",)),
         Field("at", quotes=(words.file_and_line(finding),)),
+        Field("through", quotes=(words.chain_of_imports(finding),)),
+        Field("also at", quotes=words.other_places(finding)),
         Field("seen", quotes=words.versions_seen(finding)),
         Field("strikes", prose=_strikes(finding)),
         Field("why", prose=finding.cause),
@@ -81,6 +85,6 @@ def at_most(fields: Iterable[Field], limits: dict[Label, int]) -> list[Field]:
 
 
 def _strikes(finding: Finding) -> str:
-    if finding.origin in ("requirement", "files") or words.is_unexplained(finding):
+    if finding.origin in ("requirement", "files") or not finding.subjects:
         return ""
     return words.strikes(finding.stage, finding.feature)

@@ -55,6 +55,7 @@ def render_json(report: Report) -> str:
         "ignored": report.ignored,
         "covered": report.covered,
         "data_date": report.data_date,
+        "unexplained": asdict(report.unexplained) if report.unexplained else None,
         "headline": words.headline(report),
     }
     return versioned_json(body)

@@ -40,7 +40,9 @@ def render_markdown(report: Report) -> str:
     for finding in report.findings:
         lines += _finding(finding, finding.severity, report)
     for lead in report.leads:
-        lines += _finding(lead, words.lead_label(lead), report)
+        lines += _finding(lead, "lead", report)
+    if report.unexplained:
+        lines += _finding(report.unexplained, words.NOT_EXPLAINED, report)
     if report.drift:
         lines += ["", "### Differences from the lockfile", ""]
         lines += [f"- {escaped(words.drifted(drift))}" for drift in report.drift]

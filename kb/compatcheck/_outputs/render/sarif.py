@@ -96,7 +96,7 @@ def _locations(finding: Finding, facts: Facts) -> list[_Location]:
     """
     read_at = {(fact.file, fact.line) for fact in facts.known.values()}
     if finding.file and (finding.file, finding.line) not in read_at:
-        return [_Location(finding.file, finding.line)]
+        return [_Location(finding.file, finding.line), *(_Location(each.file, each.line) for each in finding.also)]
     sides = [side for subject in finding.subjects if (side := _stated_at(subject, facts))]
     on_a_line = [side for side in sides if side.line]
     if sides:

@@ -58,6 +58,8 @@ def render_text(report: Report, terminal: Terminal) -> str:
     blocks: list[Iterable[str]] = [[": ".join(filter(None, [heading, words.tally(report)]))]]
     blocks += [_finding(finding, terminal, report) for finding in report.findings]
     blocks += [_lead(lead, terminal, report) for lead in report.leads[:_MOST_LEADS]]
+    if report.unexplained:
+        blocks.append(_lead(report.unexplained, terminal, report, words.NOT_EXPLAINED))
     if rest := [lead.id for lead in report.leads[_MOST_LEADS:]]:
         blocks.append(terminal.wrapped(f"More leads, which `compatcheck show ID` explains: {', '.join(rest)}"))
     if report.drift:
@@ -74,9 +76,9 @@ def _finding(finding: Finding, terminal: Terminal, report: Report) -> Iterator[s
     yield from terminal.fields(at_most(fields_of(finding, report), {"applies": 0, "source": _MOST_SOURCES}))
 
 
-def _lead(lead: Finding, terminal: Terminal, report: Report) -> Iterator[str]:
+def _lead(lead: Finding, terminal: Terminal, report: Report, label: str = "lead") -> Iterator[str]:
     """A lead in brief. Where versions alone raise a record, a pin that prevents it replaces its cause and fixes."""
-    yield from terminal.wrapped(f"[{words.lead_label(lead)}] {lead.title}", style=_COLOURS["undecided"])
+    yield from terminal.wrapped(f"[{label}] {lead.title}", style=_COLOURS["undecided"])
     *fields, evidence = at_most(fields_of(lead, report), {"where": 0, "no help": 0, "source": 0})
     if lead.stage != "use":
         fields = at_most(fields, {"strikes": 0})

@@ -10,6 +10,8 @@ from compatcheck._model.record import Evidence, Stage
 from compatcheck._model.report import Drift, Finding, Origin, Place, Report
 
 STALE_AFTER = datetime.timedelta(days=90)
+NOT_EXPLAINED = "not explained"
+_MOST_PLACES = 4
 
 EVIDENCE: dict[Evidence, str] = {
     "reproduced": "reproduced in the lab",
@@ -21,7 +23,7 @@ _BASES: dict[Origin, str] = {
     "history": "the library's released files",
     "code": "the code, read and not run",
     "requirement": "the installed metadata",
-    "files": "the installed metadata",
+    "files": "the files themselves",
     "releases": "the list of releases",
     "error": "the error's own words",
     "import": "importing it here",
@@ -38,47 +40,43 @@ def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number} {noun}s"
 
 
-def is_unexplained(lead: Finding) -> bool:
-    """Whether a lead only says that the log holds a crash which nothing explains."""
-    return lead.origin == "error" and not lead.subjects
-
-
 def heading(report: Report) -> str:
-    """The verdict, or "not explained" for a crash of which nothing is established."""
-    if not report.findings and any(map(is_unexplained, report.leads)):
-        return "not explained"
-    return report.verdict
+    """The verdict, or "not explained" for a text that nothing fits."""
+    return NOT_EXPLAINED if report.unexplained else report.verdict
 
 
 def tally(report: Report) -> str:
     """What follows the heading: how many findings and leads there are. Empty if there are none."""
-    leads = [lead for lead in report.leads if not is_unexplained(lead)]
-    parts = []
-    if report.findings:
-        parts.append(counted(len(report.findings), "finding"))
-    if len(leads) < len(report.leads):
-        parts.append("an error whose cause is unknown")
-    if leads:
-        parts.append(counted(len(leads), "lead"))
-    return ", ".join(parts)
+    counts = {"finding": len(report.findings), "lead": len(report.leads)}
+    return ", ".join(counted(number, noun) for noun, number in counts.items() if number)
 
 
 def headline(report: Report) -> str:
     return ": ".join(filter(None, [heading(report), tally(report)]))
 
 
-def lead_label(lead: Finding) -> str:
-    return "not explained" if is_unexplained(lead) else "lead"
-
-
 def file_and_line(finding: Finding) -> str:
-    """`file:line`, from the current folder if the file lies below it. Empty for a finding that has no line."""
-    if not (finding.file and finding.line):
-        return ""
-    file = Path(finding.file)
-    if file.is_relative_to(Path.cwd()):
-        file = file.relative_to(Path.cwd())
-    return f"{file}:{finding.line}"
+    """Empty for a finding that has neither a line nor a chain of imports."""
+    return _place(finding.file, finding.line) if finding.file and (finding.line or finding.chain) else ""
+
+
+def _place(file: str, line: int | None) -> str:
+    """`file:line`, from the current folder if the file lies below it."""
+    path = Path(file).relative_to(Path.cwd()) if Path(file).is_relative_to(Path.cwd()) else Path(file)
+    return f"{path}:{line}" if line else str(path)
+
+
+def chain_of_imports(finding: Finding) -> str:
+    """Each module on the way to a failure, with the line that leads on. Empty if the failure is in the first."""
+    links = (f"{link.name}:{link.line}" if link.line else link.name for link in finding.chain)
+    return " > ".join(links) if len(finding.chain) > 1 else ""
+
+
+def other_places(finding: Finding) -> tuple[str, ...]:
+    places = [f"{_place(each.file, each.line)} ({each.name})" for each in finding.also]
+    if len(places) > _MOST_PLACES:
+        return (*places[:_MOST_PLACES], f"and {len(places) - _MOST_PLACES} more, which --format json lists")
+    return tuple(places)
 
 
 def strikes(stage: Stage, feature: str) -> str:

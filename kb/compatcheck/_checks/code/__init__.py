@@ -1,0 +1,116 @@
+"""Reads code to find what will fail to import, with no record and without running it. See docs/code.md."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from compatcheck._checks.code.reading import Reading, cached
+from compatcheck._inputs.source.stamps import Stamp
+from compatcheck._knowledge.index.read import Index
+from compatcheck._model.aliases import Aliases
+from compatcheck._model.code import OwnCode
+from compatcheck._model.evaluate import Evaluator
+from compatcheck._model.facts import Facts
+from compatcheck._model.report import Report
+
+Progress = Callable[[int], None]
+_MOST_NAMED = 4
+
+
+def with_code(report: Report, index: Index, *, installed: bool = True, progress: Progress = lambda _: None) -> Report:
+    """The report with what the user's code shows and, unless told otherwise, what the installed packages' does."""
+    facts = report.facts
+    readings = [_of_installed(facts, index, progress)] if installed and facts.installation else []
+    notes = [note for reading in readings for note in _notes_on_installed(reading, facts)]
+    own = _of_own(facts.code, facts, index, progress) if facts.code else None
+    if facts.code and own and own.starts:
+        from compatcheck._checks.code.relation import as_far_as_related
+
+        own, why_not = as_far_as_related(own, facts.code, facts, index)
+        readings.append(own)
+        notes += [*_notes_on_own(own, facts.code, facts), *why_not]
+    report = replace(report, notes=(*report.notes, *notes))
+    failures = [failure for reading in readings for failure in reading.failures]
+    if not failures and not (own and own.starts):
+        return report
+    from compatcheck._checks.code.merging import ordered, with_failures, with_imports
+
+    report = with_imports(with_failures(report, failures, index), own.imported if own else {}, index)
+    return ordered(report, own.used if own else ())
+
+
+def _of_installed(facts: Facts, index: Index, progress: Progress) -> Reading:
+    def read() -> tuple[Reading, Mapping[str, Stamp]]:
+        from compatcheck._checks.code.passes import read_installed
+
+        return read_installed(Evaluator(facts, index.aliases), index, progress)
+
+    assert facts.installation
+    return cached(facts.installation.prefix, _inputs(facts, index), read)
+
+
+def _of_own(code: OwnCode, facts: Facts, index: Index, progress: Progress) -> Reading:
+    def read() -> tuple[Reading, Mapping[str, Stamp]]:
+        from compatcheck._checks.code.passes import read_own
+
+        return read_own(code, Evaluator(facts, index.aliases), index, progress)
+
+    return cached(f"{code} {facts.installation.prefix if facts.installation else ''}", _inputs(facts, index), read)
+
+
+def _inputs(facts: Facts, index: Index) -> list[object]:
+    """All that a reading hangs on, other than the files that it read."""
+    inputs: list[object] = [sys.version, facts.complete, index.fingerprint]
+    inputs += [(subject, fact.text, fact.present) for subject, fact in sorted(facts.known.items())]
+    inputs += [os.environ.get(rule.get("unless_set", "")) for rule in index.document("imports")["refused_calls"]]
+    if installation := facts.installation:
+        inputs += [installation.site_folders, installation.startup_code, installation.builtin_modules is None]
+        inputs += [(each.path, each.requested) for each in installation.distributions.values()]
+    return inputs
+
+
+def _notes_on_installed(reading: Reading, facts: Facts) -> Iterator[str]:
+    if reading.files:
+        yield f"Followed the imports of {_some(reading.starts)} through {_counted(reading.files, 'file')}."
+    yield from _notes_on_unread(reading, facts)
+
+
+def _notes_on_own(reading: Reading, code: OwnCode, facts: Facts) -> Iterator[str]:
+    own, others = len(reading.starts), reading.files - len(reading.starts)
+    against = (
+        f"and {_counted(others, 'file')} that they import"
+        if others > 0
+        else "against the history of each library's names"
+    )
+    yield f"Read {_counted(own, 'file')} of your code in {code.root}, {against}."
+    if not reading.is_whole:
+        yield f"{code.root} holds more than can be read at once; name the folders or scripts that matter."
+    yield from _notes_on_unread(reading, facts)
+
+
+def _notes_on_unread(reading: Reading, facts: Facts) -> Iterator[str]:
+    ours = f"{sys.version_info.major}.{sys.version_info.minor}"
+    newer = Evaluator(facts, Aliases()).holds_all([f"python >={sys.version_info.major}.{sys.version_info.minor + 1}"])
+    reasons = {
+        "size": "are too large or too deeply nested",
+        "syntax": f"may use syntax newer than the Python {ours} that runs compatcheck"
+        if newer
+        else f"do not parse as Python {ours}",
+    }
+    for reason, words in reasons.items():
+        if files := [str(Path(*Path(file).parts[-2:])) for file, why in reading.unread.items() if why == reason]:
+            yield f"What these files define and import is unknown, as they {words}: {_some(files)}."
+
+
+def _some(names: list[str]) -> str:
+    if len(names) > _MOST_NAMED:
+        return f"{', '.join(names[: _MOST_NAMED - 1])} and {len(names) - _MOST_NAMED + 1} more"
+    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+
+def _counted(number: int, noun: str) -> str:
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -1,0 +1,22 @@
+"""Adds to a dependency file's facts the checkout that it lies in."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+
+from compatcheck._inputs.models.checkout import checkout_facts
+from compatcheck._inputs.source.own_code import code_around
+from compatcheck._knowledge.index.read import Index
+from compatcheck._model.facts import Facts
+
+
+def with_checkout(facts: Facts, index: Index) -> Facts:
+    """The facts with the project's code and, for a known project, its place in that project's history.
+
+    A file deeper in a project, such as docs/requirements.txt, is not what the project's own code runs under.
+    """
+    assert facts.project
+    code = code_around(facts.project.folder, named=True)
+    if code is None or code.root != facts.project.folder.resolve():
+        return facts
+    return replace(facts.updated(checkout_facts(code.root, index)), code=code)
