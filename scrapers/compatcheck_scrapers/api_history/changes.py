@@ -91,7 +91,8 @@ def _is_worth_keeping(library: Library, scope: str, name: str, states: str, *, s
     if kind in ("class", "def"):
         return not (is_private and remains)
     if library.assembled_from:
-        return not is_private and not (is_inner and remains)
+        is_unread = bool(library.unread and re.search(library.unread, owner))
+        return not is_private and not is_unread and not (is_inner and remains)
     if kind == "package":
         return True
     if is_inner:

@@ -48,7 +48,7 @@ class _Release:
 def surfaces(library: Library, cache: Path, progress: Callable[[str], None]) -> Iterator[tuple[Version, Surface]]:
     """The last usable release of each series, oldest first. A surface that `cache` holds is not fetched again.
 
-    Series that `every` skips come as one release, the first of them, with what their two neighbours agree on.
+    A run of series that are skipped or unreadable comes as its first release, with what its two neighbours agree on.
     """
     reader = Reader(library)
     releases = _last_of_each_series(library)
@@ -70,7 +70,7 @@ def surfaces(library: Library, cache: Path, progress: Callable[[str], None]) -> 
             write_whole(saved, gzip.compress(json.dumps(encode(found)).encode(), 1))
             progress(f"{library.subject} {version}")
         if surface := decode(json.loads(gzip.decompress(saved.read_bytes()))):
-            if skipped and earlier and library.every > 1:
+            if skipped and earlier:
                 yield skipped[0], agreed(earlier, surface)
             yield version, surface
             earlier, skipped = surface, []

@@ -60,7 +60,7 @@ def outline(source: str, *, shallow: bool = False, stub: bool = False) -> Outlin
     declared = "TYPE_CHECKING" in short
     found.names.open = computed and not declared
     found.lazy = lazy and declared
-    if lazy:
+    if lazy or computed:
         found.names.perhaps = set(_WORD.findall(short))
     statements = list(_statements(tree.body, typing_only=lazy or computed or stub))
     for node in statements:
@@ -123,6 +123,9 @@ def _note(node: ast.stmt, found: Outline, shallow: bool) -> None:
     found.names.sure.update(_bound(node))
     if isinstance(node, ast.ImportFrom) and node.names[0].name == "*":
         found.stars.append((node.level, node.module or ""))
+    elif isinstance(node, ast.ImportFrom):
+        # Those from `typing` are no API and are not bound above, but the module does not lack them either.
+        found.names.perhaps |= {alias.asname or alias.name for alias in node.names} - found.names.sure
     elif isinstance(node, ast.Delete):
         gone = found.names.sure & {_last_name(target) for target in node.targets}
         found.names.sure -= gone

@@ -121,4 +121,4 @@ class _Linker:
         if listed := [each.exported for each in self._modules[module] if each.exported is not None]:
             return Names(set().union(*listed))
         names = self._names(module)
-        return Names({name for name in names.sure if not name.startswith("_")}, open=names.open)
+        return Names({name for name in names.sure if not name.startswith("_")}, set(names.perhaps), names.open)

@@ -93,6 +93,10 @@ def _visit(name: str, modules: List[Any], task: Dict[str, Any]) -> None:
             if isinstance(value, types.ModuleType) and re.match(task["assembled_from"], _real_name(value)):
                 below[child].append(value)
     files = _files_below([folder for module in modules for folder in _folders_of(module)])
+    # TensorFlow 2.0 has no such files, and enters its submodules in sys.modules itself.
+    for dotted, module in list(sys.modules.items()):
+        if dotted.startswith(name + ".") and dotted.rpartition(".")[0] == name and module is not None:
+            files.setdefault(dotted.rpartition(".")[2], _folders_of(module))
     names.update(files)
     submodules = _sure["package " + name]
     for child in sorted({*below, *files}):
