@@ -14,6 +14,7 @@ ReportFormat = Annotated[
     Literal["text", "json", "markdown", "sarif"], typer.Option("--format", help="How to print the result.")
 ]
 MetadataOnly = Annotated[bool, typer.Option("--metadata-only", help="Go by names and versions, and read no code.")]
+Online = Annotated[bool, typer.Option("--online", help="Allow the use of your package index, through uv.")]
 PlainFormat = Annotated[Literal["text", "json"], typer.Option("--format", help="How to print the result.")]
 Assume = Annotated[
     list[str] | None,

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from compatcheck._model.errors import InputError
+from compatcheck._model.inert import inert
 
 
 def command(
@@ -32,6 +33,6 @@ def command(
         drop_update()
         print("Now using the bundled records.")
     elif address := address or read_settings().update_url:
-        print(update(address, sha256, as_of and as_of.date()))
+        print(inert(update(address, sha256, as_of and as_of.date())))
     else:
         raise InputError("give a site's address, or set `update-url` in [tool.compatcheck] or COMPATCHECK_UPDATE_URL")
