@@ -147,3 +147,14 @@ def test_what_two_surfaces_differ_on_is_unknown():
     both = agreed(one, {"module a": Names({"both", "other"})})
     assert [both["module a"].state(name) for name in ("both", "one", "other", "neither")] == ["+", "?", "?", "-"]
     assert [both["module b"].state(name) for name in ("name", "any")] == ["?", "?"]
+
+
+def test_a_name_that_a_release_may_offer_unseen_is_never_lacking(changes):
+    assert changes({"__init__.py": "Sequence = 1"}, {"__init__.py": "from typing import Sequence"}) == [
+        "module | lib | +1.0 ?1.1 | Sequence"
+    ]
+    read = [(Version(f"{n}.0"), {"module lib": Names(names)}) for n, names in enumerate([{"AFast", "b"}, set()], 1)]
+    assert changes_text(Library("lib", ["lib"], unsure="Fast$"), read).splitlines()[1:] == [
+        "module\tlib\t+1.0 -2.0\tb",
+        "module\tlib\t+1.0 ?2.0\tAFast",
+    ]

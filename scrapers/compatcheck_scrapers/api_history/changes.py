@@ -16,6 +16,7 @@ from compatcheck_scrapers.api_history.surface import Library, Names, Surface
 _Steps = list[tuple[str, Names | None]]
 # A name that could not be seen for a while, and then could again, was there throughout.
 _UNSEEN = re.compile(r"(\+\S+)(?: \?\S+ \+\S+)+")
+_LACKING = re.compile(r"[-~?](\S+)(?: [-~?]\S+)*")
 _PRIVATE = re.compile(r"(^|\.)_[^_]")
 # In how many modules a name must have changed to be taken for an import of theirs.
 _FEW, _MANY = 4, 25
@@ -37,12 +38,20 @@ def changes_text(library: Library, releases: Iterable[tuple[Version, Surface]]) 
         alike = defaultdict(list)
         for name, states in changed.items():
             if _is_worth_keeping(library, scope, name, states, spread=spread[name], is_leaf=is_leaf):
-                alike[states].append(name)
+                alike[with_doubt(library, scope, name, states)].append(name)
         for states, names in alike.items():
             owners[kind, states, " ".join(names)].append(owner or ".")
     rows = [f"{kind}\t{' '.join(sorted(each))}\t{states}\t{names}" for (kind, states, names), each in owners.items()]
     heading = "releases\t" + " ".join(f"{series}={version}" for series, version in read.items())
     return "\n".join([heading, *sorted(rows), ""])
+
+
+def with_doubt(library: Library, scope: str, name: str, states: str) -> str:
+    """The states, with `?` wherever a name that `unsure` matches seemed to be lacking."""
+    kind, _, owner = scope.partition(" ")
+    if kind in ("module", "package") and library.unsure and re.search(library.unsure, f"{owner}.{name}"):
+        return _LACKING.sub(r"?\1", states)
+    return states
 
 
 def _with_unvisited_modules(releases: list[tuple[Version, Surface]]) -> Iterator[tuple[Version, Surface]]:

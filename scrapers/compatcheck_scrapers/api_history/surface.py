@@ -26,6 +26,7 @@ class Library:
     formerly: str = ""
     every: int = 1
     assembled_from: str = ""
+    unsure: str = ""
     unread: str = ""
     borrows: dict[str, str] = field(default_factory=dict)
 

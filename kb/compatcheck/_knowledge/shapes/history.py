@@ -24,6 +24,7 @@ class LibraryLine(StrictTable):
     formerly: NotRequired[str]
     every: NotRequired[int]
     assembled_from: NotRequired[str]
+    unsure: NotRequired[str]
     unread: NotRequired[str]
     borrows: NotRequired[dict[str, str]]
 
