@@ -29,7 +29,7 @@ def history_findings(
     """The line and the finding, or lead, of each missing name that is on no `explained` line."""
     table = index.document("api-libraries")
     found: dict[tuple[str, ...], tuple[int, Finding]] = {}
-    for missing in missing_names(log, table["errors"], explained):
+    for missing in missing_names(log, index.document("errors"), explained):
         if finding := _Lookup(missing, log, index, table, evaluator).finding():
             # A caller that tries a name's old place and then its new one has one problem, not two.
             problem = (*finding.subjects, finding.severity)
@@ -52,7 +52,7 @@ class _Lookup:
             return finding
         if self._library or self._is_shadowed:
             return None
-        return mismatch_finding(self.missing, self.evaluator, self.table["errors"]["ambiguous"])
+        return mismatch_finding(self.missing, self.evaluator, self.index.document("errors")["ambiguous"])
 
     def _from_history(self) -> Finding | None:
         """A finding if exactly one history explains the error, and a lead if exactly one may."""

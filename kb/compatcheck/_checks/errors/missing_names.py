@@ -11,7 +11,7 @@ from compatcheck._checks.names.use import Use
 from compatcheck._inputs.logs.log import Log
 from compatcheck._inputs.logs.tracebacks import Traceback
 from compatcheck._knowledge.history import Kind
-from compatcheck._knowledge.shapes.history import ErrorWordings
+from compatcheck._knowledge.shapes.errors import ErrorWordings
 
 _MOST = 50
 """How many errors of one wording are looked at."""

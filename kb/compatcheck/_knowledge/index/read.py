@@ -25,6 +25,7 @@ from compatcheck._system.locate import bundled, former_updated_index, updated_in
 
 if TYPE_CHECKING:
     from compatcheck._knowledge.index.history_tables import HistoryTables
+    from compatcheck._knowledge.shapes.errors import ErrorWordings, InstallerWordings
     from compatcheck._knowledge.shapes.history import LibrariesFile
     from compatcheck._knowledge.shapes.imports import ImportsFile
     from compatcheck._knowledge.shapes.lab import LabFile
@@ -117,6 +118,10 @@ class Index:
 
     @overload
     def document(self, name: Literal["api-libraries"]) -> LibrariesFile: ...
+    @overload
+    def document(self, name: Literal["errors"]) -> ErrorWordings: ...
+    @overload
+    def document(self, name: Literal["installers"]) -> InstallerWordings: ...
     @overload
     def document(self, name: Literal["builds"]) -> BuildsFile: ...
     @overload

@@ -29,15 +29,6 @@ class LibraryLine(StrictTable):
     borrows: NotRequired[dict[str, str]]
 
 
-class ErrorWordings(StrictTable):
-    patterns: list[str]
-    ambiguous: list[str]
-    short: dict[str, str]
-
-
 class LibrariesFile(StrictTable):
-    """A user's own gives only `libraries`."""
-
     format: NotRequired[int]
     libraries: dict[LibraryName, LibraryLine]
-    errors: NotRequired[ErrorWordings]

@@ -1,6 +1,7 @@
 """The documents that belong with the code that reads them. A user's folder or an update cannot add to these."""
 
 from compatcheck._knowledge.shapes.conda import CondaFile
+from compatcheck._knowledge.shapes.errors import ErrorWordings, InstallerWordings
 from compatcheck._knowledge.shapes.history import LibrariesFile
 from compatcheck._knowledge.shapes.imports import ImportsFile
 from compatcheck._knowledge.shapes.lab import LabFile, Survey
@@ -16,8 +17,10 @@ OWN_SHAPES: dict[str, type] = {
     "builds": BuildsFile,
     "conda": CondaFile,
     "discover": Survey,
+    "errors": ErrorWordings,
     "gpus": GpusFile,
     "imports": ImportsFile,
+    "installers": InstallerWordings,
     "jetpack": JetpackFile,
     "lab": LabFile,
     "matrices": dict[str, MatrixTable],
