@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -15,14 +17,30 @@ from compatcheck._system.processes import Finished, run
 _SECONDS = 600
 
 
-def run_uv(*arguments: str | Path, seconds: float = _SECONDS, variables: Mapping[str, str] | None = None) -> Finished:
+def run_uv(
+    *arguments: str | Path,
+    seconds: float = _SECONDS,
+    variables: Mapping[str, str] | None = None,
+    folder: Path | None = None,
+) -> Finished:
     """Run uv with plain output, and with these variables added to the user's. It never downloads a Python."""
     try:
         program = find_uv_bin()
     except FileNotFoundError:
         raise CompatcheckError("uv is missing from compatcheck's environment; install compatcheck again") from None
     command = [program, "--no-progress", "--color=never", "--no-python-downloads", *arguments]
-    return run(command, seconds=seconds, environment={**os.environ, **(variables or {})})
+    return run(command, seconds=seconds, environment={**os.environ, **(variables or {})}, folder=folder)
+
+
+@contextmanager
+def neutral_folder(parent: Path | None = None) -> Iterator[Path]:
+    """A temporary folder in which uv follows the user's and the system's settings, and no project's.
+
+    uv takes the nearest `uv.toml` at or above where it runs, and a cloned repository's could name any index or program.
+    """
+    with tempfile.TemporaryDirectory(prefix="compatcheck-", dir=parent, ignore_cleanup_errors=True) as name:
+        Path(name, "uv.toml").touch()
+        yield Path(name).absolute()
 
 
 @cache
@@ -30,5 +48,6 @@ def find_python(version: str) -> str | None:
     """An interpreter of this minor version, from uv's usual places or from pyenv."""
     pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")).glob(f"versions/{version}.*/bin")
     path = os.pathsep.join([*map(str, sorted(pyenv)), *os.get_exec_path()])
-    found = run_uv("python", "find", "--system", "--no-project", version, variables={"PATH": path})
+    with neutral_folder() as folder:
+        found = run_uv("python", "find", "--system", "--no-project", version, variables={"PATH": path}, folder=folder)
     return found.output.splitlines()[-1] if found.succeeded else None
