@@ -158,7 +158,7 @@ def test_lint_catches_a_misspelt_key_in_each_kind_of_data_file(cli, tmp_path):
         name, table = path.relative_to(ROOT / "data").with_suffix("").as_posix(), tomllib.loads(path.read_text("utf-8"))
         if name.startswith("subjects/"):
             documents[name] = {"host:rack": {"lable": "rack"}}
-        else:
+        elif table:
             depth = 2 if name == "matrices" else 1
             slips = (slip for keys, slip in with_a_misspelt_key(table) if len(keys) == depth and keys != ("scraped",))
             documents[name] = next(slips)
