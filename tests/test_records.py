@@ -159,7 +159,7 @@ def test_lint_catches_a_misspelt_key_in_each_kind_of_data_file(cli, tmp_path):
         if name.startswith("subjects/"):
             documents[name] = {"host:rack": {"lable": "rack"}}
         elif table:
-            depth = 2 if name == "matrices" else 1
+            depth = 2 if name in ("matrices", "wheels") else 1
             slips = (slip for keys, slip in with_a_misspelt_key(table) if len(keys) == depth and keys != ("scraped",))
             documents[name] = next(slips)
     out = cli("lint", "--data", write_data(tmp_path / "data", {}, documents=documents)).out
