@@ -66,6 +66,15 @@ def _is_native(name: str, build: str) -> bool:
     return bool(build and "py" not in build and re.match(_rules()["native"], name))
 
 
+def is_on_pypi(fact: Fact) -> bool:
+    """False for a conda package that is no Python package, so that its name on PyPI is free or is someone else's."""
+    if re.fullmatch(_rules()["not_on_pypi"], fact.conda):
+        return False
+    if not fact.conda_build or "*" in fact.conda_build or "py" in fact.conda_build:
+        return True
+    return normalize(fact.conda) != fact.subject or fact.conda in _rules()["python_without_build"]
+
+
 def build_subject(package: str) -> str | None:
     """The subject that this package's build string settles, if any."""
     return _rules()["cuda_builds"].get(package)

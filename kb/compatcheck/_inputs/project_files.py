@@ -2,11 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
-_LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pixi.lock", "Pipfile.lock", "pylock.toml", "conda-lock.yml")
+LOCKS = ("uv.lock", "poetry.lock", "pdm.lock", "pixi.lock", "Pipfile.lock", "pylock.toml", "conda-lock.yml")
 _LISTS = ("requirements.txt", "environment.yml", "environment.yaml", "pyproject.toml")
+_MAIN_LISTS = ("base", "main", "runtime", "common", "core", "requirements", "prod", "production")
+PACKAGING = ("pyproject.toml", "setup.py", "setup.cfg")
+_OTHER_LIST = re.compile(
+    r"[\w.-]*(requirements?|reqs)[\w.-]*\.(txt|in|pip)|([\w.-]*(environment|conda)[\w.-]*|env([_-][\w.-]*)?)\.ya?ml"
+    r"|pipfile|([\w.-]+\.)?(docker|container)file([._-][\w.-]*)?",
+    re.IGNORECASE,
+)
 
 
 def project_folders(start: Path | None = None) -> Iterator[Path]:
@@ -20,9 +28,18 @@ def project_folders(start: Path | None = None) -> Iterator[Path]:
             return
 
 
+def dependency_files(folder: Path) -> list[Path]:
+    """The files in a folder whose names say that they may declare dependencies, the most usual first."""
+    usual = dict.fromkeys(folder / name for name in (*LOCKS, *_LISTS, *PACKAGING))
+    others = [path for path in folder.glob("*") if _OTHER_LIST.fullmatch(path.name) and path not in usual]
+    others.sort(key=lambda path: (len(path.name), path))
+    nested = sorted(folder.glob("requirements/*.txt"), key=lambda path: (path.stem not in _MAIN_LISTS, path))
+    return [path for path in (*usual, *others, *nested) if path.is_file()]
+
+
 def find_lockfile(folder: Path | None = None, *, lists_too: bool = False) -> Path | None:
     """The lockfile in a folder, or the current project's. A dependency list counts where there is none."""
-    names = _LOCKS + _LISTS if lists_too else _LOCKS
+    names = LOCKS + _LISTS if lists_too else LOCKS
     paths = (place / name for place in ([folder] if folder else project_folders()) for name in names)
     found = next((path for path in paths if path.is_file()), None)
     return found.relative_to(Path.cwd()) if found and found.parent == Path.cwd() else found

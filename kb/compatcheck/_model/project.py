@@ -34,7 +34,10 @@ class PackageIndex:
 
 @dataclass(frozen=True)
 class Dependency:
-    """One requirement as the project wrote it. `index` is set where the project says where it must come from."""
+    """One requirement as the project wrote it. `index` is set where the project says where it must come from.
+
+    One that comes from a URL, a repository or a path has an `address`: the whole of it, as pip takes it.
+    """
 
     name: str
     text: str
@@ -42,6 +45,8 @@ class Dependency:
     index: PackageIndex | None = None
     file: str | None = None
     line: int | None = None
+    address: str = ""
+    by_conda: bool = False
 
 
 @dataclass(frozen=True)

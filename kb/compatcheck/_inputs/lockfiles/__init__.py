@@ -4,10 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from packaging.specifiers import InvalidSpecifier
-from packaging.version import InvalidVersion
-
-from compatcheck._inputs.lockfiles.formats import reader_for, without_terminal_lines
+from compatcheck._inputs.lockfiles.formats import read_listing
 from compatcheck._inputs.lockfiles.graph import INSTALLERS
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Selection, Target
@@ -28,16 +25,20 @@ def read_lockfile(path: Path | None, index: Index, selection: Selection | None =
         if found is None:
             raise InputError(f"{path or Path.cwd()}: holds no lockfile or dependency list; name one")
         path = found
-    source = without_terminal_lines(Source.read(path))
+    source = Source.read(path)
     target = Target(selection or Selection(), source, index)
-    try:
-        listing = reader_for(source)(source, target)
-    except (InvalidSpecifier, InvalidVersion):
-        raise source.error("holds a version or a range of versions that is not valid") from None
+    listing = read_listing(source, target)
     target.refuse_unused(listing.kind)
+    if target.unread and not listing.facts:
+        raise InputError(f"{target.unread[0]}; name a requirements file or lockfile that holds them")
     if not listing.facts:
         raise source.error(f"lists no packages for {target}")
-    facts = Facts(f"{path} ({listing.kind})", complete=listing.complete, project=_project(path, listing, target))
+    facts = Facts(
+        f"{path} ({listing.kind})",
+        complete=listing.complete,
+        project=_project(path, listing, target),
+        unread=tuple(dict.fromkeys(target.unread)),
+    )
     if listing.complete:
         # Tools leave these out of a lock, and may put them in the environment all the same.
         facts = facts.updated(map(Fact.unknown, INSTALLERS))

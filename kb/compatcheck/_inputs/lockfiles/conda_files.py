@@ -86,16 +86,14 @@ def read_environment_file(source: Source, target: Target) -> Listing:
     lines = source.lines_of(_ITEM)
     facts, dependencies = [], []
     for spec in specs:
-        try:
-            found = [source.place(fact, lines.get(spec)) for fact in spec_facts(spec, target.aliases)]
-        except InvalidSpecError:
-            raise source.error(f"{quoted(spec)} is not a conda package", lines.get(spec)) from None
+        found, declared = read_spec(source, spec, lines.get(spec), target)
         facts += found
-        dependencies += [_conda_dependency(fact, spec) for fact in found if is_package(fact.subject)]
+        dependencies += declared
     by_name = {fact.subject: fact for fact in without_python(facts, target)}
     channels = [file.channels] if isinstance(file.channels, str) else file.channels
     indexes = [channel_index(channel) for channel in channels if channel]
     notes, direct, hidden = [], set[str](), set[str]()
+    unnamed: list[Dependency] = []
     if len(pip_lists) > 1:
         notes.append(f"Read all {len(pip_lists)} `pip:` lists; conda itself may keep only the last.")
     for listed in pip_lists:
@@ -104,6 +102,7 @@ def read_environment_file(source: Source, target: Target) -> Listing:
         pip = files.listing("pip list")
         _install_over(by_name, pip.facts)
         notes += pip.notes
+        unnamed += pip.unnamed
         dependencies += pip.declared.dependencies
         indexes += pip.declared.indexes
         direct.update(pip.direct)
@@ -116,8 +115,17 @@ def read_environment_file(source: Source, target: Target) -> Listing:
         declared=Declared(dependencies, indexes),
         environment=file.name or None,
         direct=direct,
+        unnamed=unnamed,
         hidden=[name for name in hidden if not by_name[name].version],
     )
+
+
+def read_spec(source: Source, spec: str, line: int | None, target: Target) -> tuple[list[Fact], list[Dependency]]:
+    try:
+        facts = [source.place(fact, line) for fact in spec_facts(spec, target.aliases)]
+    except InvalidSpecError:
+        raise source.error(f"{quoted(spec)} is not a conda package", line) from None
+    return facts, [_conda_dependency(fact, spec) for fact in facts if is_package(fact.subject)]
 
 
 def _split_dependencies(source: Source, items: list[object] | str) -> tuple[list[str], list[list[str]]]:
@@ -135,7 +143,7 @@ def _split_dependencies(source: Source, items: list[object] | str) -> tuple[list
 def _conda_dependency(fact: Fact, spec: str) -> Dependency:
     channel = channel_index(fact.conda_channel) if fact.conda_channel else None
     text = f"{fact.conda_channel}::{spec.rpartition('::')[2]}" if channel else spec
-    return Dependency(fact.subject, text, index=channel, file=fact.file, line=fact.line)
+    return Dependency(fact.subject, text, index=channel, file=fact.file, line=fact.line, by_conda=True)
 
 
 def _install_over(installed: dict[str, Fact], facts: Iterable[Fact]) -> None:

@@ -7,6 +7,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from itertools import pairwise
 
+from packaging.specifiers import InvalidSpecifier
+from packaging.version import InvalidVersion
+
 from compatcheck._inputs.lockfiles import conda_files, lists, pdm, pipenv, pixi, poetry, pylock, pyproject, uv
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Target
@@ -39,13 +42,30 @@ _BY_NAME: dict[str, Reader] = {
 }
 
 
-def without_terminal_lines(source: Source) -> Source:
+def _without_terminal_lines(source: Source) -> Source:
     """The file with fences, prompts and pip's notices blanked, so that the other lines keep their numbers."""
     lines = (line.replace("\N{NO-BREAK SPACE}", " ") for line in source.lines)  # as copied from a web page
     return replace(source, text="\n".join("" if _TERMINAL_LINE.match(line) else line for line in lines))
 
 
-def reader_for(source: Source) -> Reader:
+def read_listing(source: Source, target: Target) -> Listing:
+    try:
+        if reader := _program_reader(source):
+            return reader(source, target)
+        source = _without_terminal_lines(source)
+        return _list_reader(source)(source, target)
+    except (InvalidSpecifier, InvalidVersion):
+        raise source.error("holds a version or a range of versions that is not valid") from None
+
+
+def _program_reader(source: Source) -> Reader | None:
+    """The reader for a file in which the dependencies stand among other things."""
+    if source.path.name.lower() in ("setup.py", "setup.cfg"):
+        return pyproject.read_setup
+    return None
+
+
+def _list_reader(source: Source) -> Reader:
     lines = [line for line in map(str.strip, source.lines) if line and not line.startswith("#")]
     named = _BY_NAME.get(source.path.name.lower())
     if re.match(r"\s*(\{|\[\s*[{\]])", source.text):
@@ -95,7 +115,7 @@ def _toml_reader(source: Source, named: Reader | None) -> Reader:
         return pdm.read
     if has("metadata", "content-hash"):
         return poetry.read
-    if "project" in table or has("tool", "poetry") or "dependency-groups" in table:
+    if "project" in table or has("tool", "poetry") or "dependency-groups" in table or "build-system" in table:
         return pyproject.read
     if "package" in table and named is not uv.read:
         raise source.error("has packages but no [metadata] table, which comes last; the file is cut off")

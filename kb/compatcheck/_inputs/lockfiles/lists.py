@@ -45,18 +45,18 @@ def reader_by_marks(source: Source) -> Callable[[Source, Target], Listing] | Non
     whole_lines = [line.strip() for line in source.lines]
     has_pins = any(map(_PIN.match, lines))
     if any(text.upper() == "@EXPLICIT" for text in lines):
-        return partial(_read_conda_list, kind="explicit conda list")
+        return partial(read_conda_list, kind="explicit conda list")
     if any(map(parse_row, lines)):
         if any(map(CONDA_HEADER.match, whole_lines)):
             return partial(_read_table, conda=True)
         if any(map(PIP_HEADER.match, lines)):
             return partial(_read_table, conda=False)
     if any(map(_EXPORT_HEADER.match, whole_lines)) and any(map(_CONDA_SPEC.match, lines)):
-        return _read_conda_list
+        return read_conda_list
     if has_pins:
         return _read_requirements
     if any(map(_CONDA_ONLY_SPEC.fullmatch, lines)):
-        return _read_conda_list
+        return read_conda_list
     rows = [parse_row(text) for text in lines if not _RULE.fullmatch(text)]
     if rows and all(rows[1:]) and rows[-1]:
         return partial(_read_table, conda=any(row.has_build_string for row in rows if row))
@@ -66,7 +66,7 @@ def reader_by_marks(source: Source) -> Callable[[Source, Target], Listing] | Non
 def reader_by_name(source: Source) -> Callable[[Source, Target], Listing]:
     """`numpy=2.0.2` is right for conda and a slip in pip's format, and only the name says which was meant."""
     if "conda" in source.path.name.lower() and any(_CONDA_SPEC.fullmatch(text) for _, text in _content(source)):
-        return _read_conda_list
+        return read_conda_list
     return _read_requirements
 
 
@@ -84,7 +84,7 @@ def _read_requirements(source: Source, target: Target) -> Listing:
     return files.listing("requirements file")
 
 
-def _read_conda_list(source: Source, target: Target, kind: str = "conda list") -> Listing:
+def read_conda_list(source: Source, target: Target, kind: str = "conda list") -> Listing:
     facts, notes = [], []
     for position, (number, text) in enumerate(_content(source)):
         try:

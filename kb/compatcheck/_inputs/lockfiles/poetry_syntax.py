@@ -23,6 +23,12 @@ class Form(Shape):
     platform: str = ""
     python: str = ""
     source: str = ""
+    git: str = ""
+    rev: str = ""
+    tag: str = ""
+    branch: str = ""
+    url: str = ""
+    path: str = ""
 
 
 PoetryDependency = str | Form | list[str | Form]

@@ -1,4 +1,4 @@
-"""pyproject.toml: what a project declares, and what a selection takes from it."""
+"""pyproject.toml, with the setup.py or setup.cfg that it leaves things to: what is declared, and what selected."""
 
 from __future__ import annotations
 
@@ -8,11 +8,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from functools import cached_property
+from pathlib import Path
 
 from compatcheck._inputs.lockfiles.graph import Edge, parse_requirement, requirement_edges
 from compatcheck._inputs.lockfiles.poetry_syntax import Form, PoetryDependency, applies, constraint, edge_for, forms
 from compatcheck._inputs.lockfiles.pyproject_tables import Include, Tables, UvSource
-from compatcheck._inputs.lockfiles.source import Source, quoted, without_user
+from compatcheck._inputs.lockfiles.setup_files import dynamic_tables, read_packaging
+from compatcheck._inputs.lockfiles.source import Source, is_file, quoted, without_user
 from compatcheck._inputs.lockfiles.target import Declared, Listing, Target
 from compatcheck._inputs.lockfiles.wanted import Wanted
 from compatcheck._model.clause import name_in, normalize
@@ -20,23 +22,50 @@ from compatcheck._model.facts import Fact
 from compatcheck._model.project import Dependency, PackageIndex, Table, Tool
 
 _TOOLS: dict[str, Tool] = {"poetry": "poetry", "uv": "uv-project", "pdm": "pdm"}
+_DYNAMIC = {"dependencies", "optional-dependencies"}
 _EDITABLE = re.compile(r"-e\s")
 
 
 @dataclass(frozen=True)
 class _Item:
-    """One entry of one table: a requirement, an included group, or one of Poetry's forms with its `name`."""
+    """One entry of one table: a requirement, an included group, or one of Poetry's forms with its `name`.
+
+    The `value` is None if it could not be worked out, and `file` is set if it stands in another.
+    """
 
     table: Table
-    value: str | Include | Form
+    value: str | Include | Form | None
     line: int | None
     name: str = ""
+    file: Path | None = None
 
 
 def read(source: Source, target: Target) -> Listing:
     project = Pyproject(source)
-    if "dependencies" in project.tables.project.dynamic and project.tool != "poetry":
-        raise source.error("its dependencies are dynamic; name the requirements file or lockfile that holds them")
+    project.add_dynamic(source.beside("setup.py"), source.beside("setup.cfg"), target)
+    return listing_of(project, target, "pyproject.toml")
+
+
+def read_setup(source: Source, target: Target) -> Listing:
+    """A setup.py or a setup.cfg, with the other and with the `[project]` table that goes before both."""
+    beside = source.beside("pyproject.toml")
+    project = Pyproject(beside if beside and "project" in beside.toml else Source(source.path, ""))
+    if re.search(r"^\[options\b", source.text, re.MULTILINE) or source.path.suffix == ".cfg":
+        project.add_dynamic(source.beside("setup.py"), source, target)
+        return listing_of(project, target, "setup.cfg")
+    project.add_dynamic(source, source.beside("setup.cfg"), target)
+    return listing_of(project, target, "setup.py")
+
+
+def read_folder(folder: Path, target: Target) -> Listing | None:
+    """What `pip install FOLDER` asks for. None for a folder with no packaging metadata."""
+    for name, reader in (("pyproject.toml", read), ("setup.py", read_setup)):
+        if is_file(folder / name):
+            return reader(Source.read(folder / name, may_be_empty=True), target)
+    return None
+
+
+def listing_of(project: Pyproject, target: Target, kind: str) -> Listing:
     wanted = Wanted(target)
     for edge in project.edges(target, project.tool):
         wanted.require(edge.wanted)
@@ -53,7 +82,11 @@ def read(source: Source, target: Target) -> Listing:
         if index := project.uv_index(name, target):
             served_by[name] = index
             wanted.use_index(index.url, only=True, package=name)
-    return Listing("pyproject.toml", wanted.facts(), tool=project.tool, declared=declared, served_by=served_by)
+    tool = "pip" if project.is_dynamic else project.tool  # no tool's `add` edits a setup.py or a file that is named
+    direct = [each.name for each in declared.dependencies if each.address]
+    return Listing(
+        kind, wanted.facts(), tool=tool, declared=declared, served_by=served_by, direct=direct, name=project.name
+    )
 
 
 def project_beside(lock: Source) -> Pyproject | None:
@@ -74,7 +107,30 @@ class Pyproject:
         self.source = source
         self.tables = source.shaped(Tables, source.toml)
         self._items: dict[Table, list[_Item]] = {}
+        self.name = normalize(self.tables.project.name or self.tables.tool.poetry.name)
+        self.is_dynamic = False
+        self._python = self.tables.project.requires_python
         self._add_tables()
+
+    def add_dynamic(self, script: Source | None, config: Source | None, target: Target) -> None:
+        """Take in what the build would read from a setup.py, a setup.cfg and the files that are named here."""
+        project = self.tables.project
+        is_whole = project.dependencies is not None and not _DYNAMIC & set(project.dynamic)
+        if is_whole or self.tables.tool.poetry.dependencies:
+            return
+        packaging = read_packaging(script, config, target)
+        tables = packaging.tables | dynamic_tables(self.tables.tool, self.source)
+        if project.dependencies is not None:
+            tables.pop(Table(), None)
+        elif "dependencies" in project.dynamic and Table() not in tables:
+            target.not_understood(
+                self.source.path, self.source.toml_line("project.dynamic"), "its dynamic dependencies"
+            )
+        self.name, self._python = self.name or normalize(packaging.name), self._python or packaging.python
+        self.is_dynamic = Table() in tables
+        for table, written in tables.items():
+            items = [_Item(table, each.text, each.line, name_in(each.text or ""), each.file) for each in written]
+            self._items[table] = self._items.get(table) or items
 
     def _add_tables(self) -> None:
         project, tools = self.tables.project, self.tables.tool
@@ -145,7 +201,7 @@ class Pyproject:
         `locked_groups` limits the default groups, for a lock that holds only some.
         """
         own = forms(self.tables.tool.poetry.dependencies.get("python", []))
-        if python := self.tables.project.requires_python or (own[0].version if own else ""):
+        if python := self._python or (own[0].version if own else ""):
             target.allow_python(constraint("python", python))
         defaults = [name for name in self.default_groups(tool) if locked_groups is None or name in locked_groups]
         target.offer("extra", self._names("extra"))
@@ -163,7 +219,7 @@ class Pyproject:
                 if isinstance(item.value, Include):
                     waiting.append(Table("group", normalize(item.value.include_group)))
                 elif edge := self._edge(item, target):
-                    if item.name == normalize(self.tables.project.name):
+                    if item.name == self.name:
                         waiting += [Table("extra", normalize(name)) for name in edge.extras]
                     else:
                         yield edge
@@ -173,8 +229,10 @@ class Pyproject:
 
     def _edge(self, item: _Item, target: Target) -> Edge | None:
         """None for a requirement that does not apply."""
-        edge = None
-        if isinstance(item.value, str):
+        edge, file = None, item.file or self.source.path
+        if item.value is None:
+            target.not_understood(file, item.line, "all of the requirements")
+        elif isinstance(item.value, str):
             if parse_requirement(item.value) is None:
                 raise self.source.error(f"{quoted(item.value)} is not a requirement", item.line)
             edge = next(requirement_edges([item.value], target), None)
@@ -182,7 +240,7 @@ class Pyproject:
             asked_by_extra = target.extras.intersection(self._poetry_extras.get(item.name, ()))
             if asked_by_extra or not item.value.optional:
                 edge = edge_for(item.name, item.value)
-        return replace(edge, wanted=self.source.place(edge.wanted, item.line)) if edge else None
+        return replace(edge, wanted=edge.wanted.at(str(file), item.line)) if edge else None
 
     @cached_property
     def _poetry_extras(self) -> dict[str, list[str]]:
@@ -195,13 +253,31 @@ class Pyproject:
 
     def declared(self, target: Target) -> Declared:
         dependencies = [
-            Dependency(item.name, _text(item), table, self._index_for(item, target), str(self.source.path), item.line)
+            Dependency(
+                item.name,
+                _text(item),
+                table,
+                self._index_for(item, target),
+                str(item.file or self.source.path),
+                item.line,
+                self._address(item, target),
+            )
             for items in self._items.values()
             for item in items
             if item.name
             for table in self._tables_of(item)
         ]
         return Declared(dependencies, self._indexes)
+
+    def _address(self, item: _Item, target: Target) -> str:
+        """The requirement as pip takes it, if it does not come from an index."""
+        if isinstance(item.value, Form):
+            return _address_of(item.name, item.value)
+        for place in self.uv_sources.get(item.name, ()):
+            if not place.index and _in_force(place, target):
+                return _address_of(item.name, place) or f"{item.name} @ ."  # a member of the workspace
+        requirement = parse_requirement(str(item.value)) if "@" in str(item.value) else None
+        return _text(item) if requirement and requirement.url else ""
 
     def _tables_of(self, item: _Item) -> list[Table]:
         if isinstance(item.value, Form) and item.value.optional and item.name in self._poetry_extras:
@@ -258,6 +334,13 @@ class Pyproject:
             if any(fnmatchcase(item.name, pattern.lower()) for pattern in source.include_packages):
                 return self._index_named.get(source.name)
         return self.uv_index(item.name, target) or self._index_named.get(self._poetry_sources.get(item.name, ""))
+
+
+def _address_of(name: str, place: Form | UvSource) -> str:
+    revision = place.rev or place.tag or place.branch
+    repository = f"git+{place.git.removeprefix('git+')}{f'@{revision}' if revision else ''}" if place.git else ""
+    location = repository or place.url or place.path
+    return without_user(f"{name} @ {location}") if location else ""
 
 
 def _text(item: _Item) -> str:

@@ -28,6 +28,12 @@ class UvSource(Shape):
     marker: str = ""
     extra: str = ""
     group: str = ""
+    git: str = ""
+    rev: str = ""
+    tag: str = ""
+    branch: str = ""
+    url: str = ""
+    path: str = ""
 
 
 class Uv(Shape):
@@ -55,6 +61,7 @@ class PoetryGroup(Shape):
 
 
 class Poetry(Shape):
+    name: str = ""
     dependencies: Mapping[str, PoetryDependency] = {}
     dev_dependencies: Mapping[str, PoetryDependency] = {}
     group: Mapping[str, PoetryGroup] = {}
@@ -74,7 +81,44 @@ class Pdm(Shape):
     source: tuple[PdmSource, ...] = ()
 
 
+class Files(Shape):
+    file: str | tuple[str, ...] = ()
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.file,) if isinstance(self.file, str) else self.file
+
+
+class SetuptoolsDynamic(Shape):
+    dependencies: Files | None = None
+    optional_dependencies: Mapping[str, Files] = {}
+
+
+class Setuptools(Shape):
+    dynamic: SetuptoolsDynamic = SetuptoolsDynamic()
+
+
+class HatchRequirements(Shape):
+    files: tuple[str, ...] = ()
+    filename: str = "requirements.txt"
+    optional_dependencies: Mapping[str, tuple[str, ...]] = {}
+
+
+class HatchHooks(Shape):
+    requirements_txt: HatchRequirements | None = None
+
+
+class HatchMetadata(Shape):
+    hooks: HatchHooks = HatchHooks()
+
+
+class Hatch(Shape):
+    metadata: HatchMetadata = HatchMetadata()
+
+
 class Tools(Shape):
+    setuptools: Setuptools = Setuptools()
+    hatch: Hatch = Hatch()
     uv: Uv = Uv()
     poetry: Poetry = Poetry()
     pdm: Pdm = Pdm()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 import tomllib
 from collections.abc import Collection, Sequence, Sized
@@ -37,6 +38,10 @@ class Shape(BaseModel):
 
 
 Shaped = TypeVar("Shaped", bound=Shape)
+
+
+def is_file(path: Path) -> bool:
+    return os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises for a name that is too long)
 
 
 def without_user(text: str) -> str:
@@ -160,7 +165,7 @@ class Source:
 
     def beside(self, name: str) -> Source | None:
         path = self.path.parent / name
-        return Source.read(path, may_be_empty=True) if path.is_file() else None
+        return Source.read(path, may_be_empty=True) if is_file(path) else None
 
     @cached_property
     def toml(self) -> dict[str, Any]:

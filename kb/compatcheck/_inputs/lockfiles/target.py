@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from packaging.markers import InvalidMarker, Marker, UndefinedComparison, UndefinedEnvironmentName
 from packaging.version import Version
@@ -80,7 +82,8 @@ class Listing:
     """What a reader found. In a `complete` listing, a package that is not named is absent.
 
     `direct` names the packages that come from an address, a folder or a repository. An `installable` listing shows
-    what is installed, or was solved for one Python and platform. The other fields are those of `Project`.
+    what is installed, or was solved for one Python and platform. `unnamed` holds the addresses and paths that
+    do not name their package, and `name` is the project's own. The other fields are those of `Project`.
     """
 
     kind: str
@@ -94,6 +97,8 @@ class Listing:
     direct: Collection[str] = ()
     hidden: Collection[str] = ()
     installable: bool = False
+    unnamed: Sequence[Dependency] = ()
+    name: str = ""
 
 
 def _platform(name: str) -> _Platform:
@@ -118,9 +123,14 @@ def _listed(names: Collection[str]) -> str:
 
 
 class Target:
-    """The selection as one file is read. It notes which choices mattered, to report those that were assumed."""
+    """The selection as one file is read. It notes which choices mattered, to report those that were assumed.
 
-    def __init__(self, selection: Selection, source: Source, index: Index) -> None:
+    `unread` gathers what could not be understood. A `forgiving` target adds to it the lines that would refuse the file.
+    """
+
+    def __init__(self, selection: Selection, source: Source, index: Index, *, forgiving: bool = False) -> None:
+        self.forgiving = forgiving
+        self.unread: list[str] = []
         self.source, self.index, self.aliases, self._selection = source, index, index.aliases, selection
         self.extras = frozenset(map(normalize, selection.extras))
         self.groups = frozenset(map(normalize, selection.groups))
@@ -128,6 +138,7 @@ class Target:
         self._python = _python(selection.python) if selection.python else None
         if selection.python and not self._python:
             raise InputError(f"--python-version {selection.python}: write a version such as 3.11")
+        self._assumed: Version | None = None
         self._mattered: set[str] = set()
         self._notes: list[str] = []
         self._answers: dict[tuple[object, ...], bool] = {}
@@ -139,9 +150,42 @@ class Target:
     def __str__(self) -> str:
         return f"Python {self.python.major}.{self.python.minor} on {self._platform.os}-{self._platform.arch}"
 
+    def not_understood(self, file: Path, line: int | None, what: str) -> None:
+        self.unread.append(f"{file}{f':{line}' if line else ''}: could not work out {what}")
+
+    def with_extras(self, extras: Iterable[str]) -> Target:
+        """A target for a file that this one installs. It has no groups, and what it says of Python stays its own."""
+        inner = copy(self)
+        inner.extras, inner.groups = frozenset(map(normalize, extras)), frozenset()
+        inner._selection, inner._notes = replace(self._selection, default_groups=False), []
+        inner._python, inner._answers, inner._assumed = None, {}, self.python
+        return inner
+
+    @property
+    def stated_python(self) -> Fact | None:
+        """What the user and the files say of Python."""
+        return self._python
+
+    def prefer_python(self, used: Fact) -> None:
+        """Take in the Python that an image or a command brings. Only the user's own choice goes before it."""
+        if not self._selection.python:
+            self._python, self._answers = used, {}
+            self._notes = [note for note in self._notes if not note.startswith("Took Python")]
+
+    def python_in_use(self) -> Version:
+        self._mattered.add("python_")
+        return self.python
+
+    def marker_value(self, name: str) -> str:
+        """One of the values that describe the platform."""
+        self._mattered.add("platform")
+        return self._marker_values()[name]
+
     def allow_python(self, allowed: Fact) -> None:
         """Take in what the file says of Python. Call it before any marker is evaluated."""
         if self._python and self._python.versions.is_disjoint(allowed.versions):
+            if self.forgiving:
+                return
             raise self.source.error(f"is for Python {allowed.text[:80]}, not {self._python.text}; see --python-version")
         if not self._python or allowed.versions.is_subset(self._python.versions):
             self._python = allowed
@@ -151,6 +195,8 @@ class Target:
         """The Python that markers are evaluated for: the newest patch of a usual release that is allowed."""
         if self._python and self._python.version:
             return self._python.version
+        if self._assumed and (not self._python or self._assumed in self._python.versions):
+            return self._assumed
         candidates = (Version(f"{minor}.{patch}") for minor in _PYTHONS_TO_TRY for patch in (99, *range(30, -1, -1)))
         return next((v for v in candidates if not self._python or v in self._python.versions), Version("2.7.18"))
 
@@ -204,7 +250,7 @@ class Target:
         self._mattered.add(option)
         chosen = {"extra": self.extras, "group": self.groups, "environment": {self.environment}}[option]
         names = sorted({normalize(name) for name in offered})
-        if unknown := chosen - set(names):
+        if (unknown := chosen - set(names)) and not self.forgiving:
             hint = f"give --{option} one of {_listed(names)}" if names else "it has none"
             raise self.source.error(f"has no {option} {min(unknown)!r}; {hint}")
         if left := [name for name in names if name not in chosen and name not in _ALWAYS_READ]:

@@ -50,10 +50,18 @@ class Wanted:
 
     def facts(self) -> list[Fact]:
         """Empty where there are only constraints."""
-        facts = {name: joined_in_halves(_both, asked) for name, asked in self._asked.items()}
+        facts = {name: self._joined(asked) for name, asked in self._asked.items()}
         if not any(fact.present for fact in facts.values()):
             return []
         return [*facts.values(), *self._builds_by_index(facts)]
+
+    def _joined(self, asked: list[Fact]) -> Fact:
+        try:
+            return joined_in_halves(both, asked)
+        except InputError:
+            if self._target.forgiving:
+                return asked[-1]  # the installer will say which requirements collide
+            raise
 
     def _builds_by_index(self, facts: dict[str, Fact]) -> Iterator[Fact]:
         for name, build in self._builds.items():
@@ -65,7 +73,8 @@ def _names_build(fact: Fact) -> bool:
     return bool(fact.version and fact.version.local)
 
 
-def _both(earlier: Fact, later: Fact) -> Fact:
+def both(earlier: Fact, later: Fact) -> Fact:
+    """What satisfies two requirements on one package. Raises InputError if nothing does."""
     versions = earlier.versions & later.versions
     # A pin with no local version accepts any build of that release.
     if earlier.version and later.version and earlier.version.public == later.version.public:
