@@ -80,10 +80,12 @@ class Excuses:
         return None
 
     def _may_put_on_path(self, module: Module, name: str) -> bool:
-        """Whether a package holds the module in a folder that is meant for `sys.path`."""
+        """Whether a distribution holds the module in a folder that is meant for `sys.path`."""
         assert module.place
         text = self.text(module.place.file)
-        for folder in self._folders_of(module):
+        roots = self._modules.owners.roots.get(module.distribution or "", ()) if self._modules.owners else ()
+        packages = [module, *filter(None, map(self._modules.find, roots))]
+        for folder in dict.fromkeys(folder for package in packages for folder in self._folders_of(package)):
             for file in self._disk.files_below(folder, skip=_NOT_RUN):
                 before, found, after = file.rpartition(os.sep + name)
                 if found and after[:1] in (os.sep, ".") and after.endswith((".py", ".so", ".pyd")):

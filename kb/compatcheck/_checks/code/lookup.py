@@ -57,6 +57,8 @@ class Lookup:
         owner, _, last = name.rpartition(".")
         if parent and parent.origin == "own":
             return Lack("module", owner, last, None) if self._lists_its_submodules(parent) else None
+        if parent and self._is_unseen(parent):
+            return None
         if known := self._by_record("module", owner, last):
             return known
         if module:
@@ -66,6 +68,11 @@ class Lookup:
         if self._lists_its_submodules(parent):
             return Lack("module", owner, last, parent.distribution)
         return self._by_history(self._modules.library_of(parent), "package", owner, last)
+
+    def _is_unseen(self, module: Module) -> bool:
+        """Whether a module is installed, and yet made as the code runs. A history can know it only by its stubs."""
+        is_listed = module.source or (module.place and module.place.kind == "namespace")
+        return not is_listed and self._modules.has_files(module.distribution or "")
 
     def _lists_its_submodules(self, parent: Module) -> bool:
         """Whether a package has no submodules but the files in its folders."""
@@ -118,6 +125,8 @@ class Lookup:
             return True
         if module.origin != "own" and (recorded := self._by_record("name", owner, name)):
             return recorded
+        if module.place is None and self._is_unseen(module):
+            return None
         if module.origin == "standard" or module.place is None:
             return self._by_history(self._modules.library_of(module), "module", owner, name)
         held = self.holds(module, name) if module is value else None
@@ -225,6 +234,10 @@ class Lookup:
         certainty = self._judge.lacks(library, kind, owner, name) if library else None
         if not library or not certainty:
             return None
+        if certainty == "sure" and "._" in owner and library not in self._imported_for_history:
+            # It may be compiled, and a stub often lists a name some releases late.
+            history = self._judge.history_of(library, kind, owner, name)
+            certainty = "sure" if history and history.present and history.present[-1].end else "likely"
         distribution = self._evaluator.fact(library).subject
         lacking = Lack("name", owner, name, distribution, "history", certainty)
         return (
