@@ -215,6 +215,13 @@ def test_another_environment_is_repaired_and_the_current_project_is_left_alone(c
     assert [(tmp_path / name).read_text() for name in ("pyproject.toml", "uv.lock")] == before
 
 
+def test_the_project_itself_is_never_upgraded(check, shell, project):
+    (project / "pyproject.toml").write_text('[project]\nname = "delta"\nversion = "1.0"\n[tool.uv]\npackage = true\n')
+    shell.run("uv lock", folder=project)
+    report = check("lock", project / "uv.lock")
+    assert (len(report["findings"]), report["plan"]) == (1, None)
+
+
 def test_a_script_s_lock_is_changed_through_the_script(check, shell, project):
     (project / "job.py").write_text('# /// script\n# dependencies = ["alpha", "core>=2"]\n# ///\n')
     shell.run("uv lock --script job.py", folder=project)
@@ -261,12 +268,13 @@ def test_poetry_keeps_sources_groups_and_extras(check, shell, project, server):
         optional = true
         [tool.poetry.group.ml.dependencies]
         alpha = "*"
-        core = "2.1"
+        core = {{ version = "2.1", python = "^3.9", markers = "os_name == 'posix'" }}
         """)
     venv.create(project / ".venv", symlinks=True)
     shell.run("poetry lock", INSTALL_ALL.format(server), folder=project)
     assert repaired(check, shell, *beside(project, "poetry.lock"), "--group", "ml") == REPAIRED
     assert re.findall(r'source = "(\w+)"', (project / "pyproject.toml").read_text()) == ["t", "t"]
+    assert "os_name" in (project / "pyproject.toml").read_text()
 
 
 def test_pdm_keeps_sources_groups_and_extras(check, shell, project, server):
@@ -306,12 +314,13 @@ def test_pipenv_keeps_indexes_and_categories(check, shell, project, server):
         torchvision = {{ version = "*", index = "t" }}
         [dev-packages]
         alpha = "*"
-        core = "==2.1"
+        core = {{ version = "==2.1", markers = "os_name == 'posix'" }}
         """)
     venv.create(project / ".venv", symlinks=True)
     shell.run("pipenv lock", INSTALL_ALL.format(server), folder=project)
     assert repaired(check, shell, *beside(project, "Pipfile.lock"), "--group", "develop") == REPAIRED
     assert (project / "Pipfile").read_text().count('index = "t"') == 2
+    assert "os_name" in (project / "Pipfile").read_text()
 
 
 @pytest.fixture

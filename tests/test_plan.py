@@ -120,6 +120,7 @@ def test_prefers_a_fix_that_keeps_the_project_s_pin_and_says_when_none_does(run,
     ("direct", "reason"),
     [
         ({"url": "file:///src/alpha", "dir_info": {"editable": True}}, "alpha is your checkout in /src/alpha"),
+        ({"url": "file:///src/alpha", "dir_info": {}}, "not from an index"),
         ({"url": "file:///src/alpha.whl", "archive_info": {}}, "not from an index"),
         ({"url": "https://example.org/alpha.git", "vcs_info": {"commit_id": "f" * 40}}, "not from an index"),
     ],
@@ -151,6 +152,14 @@ def test_an_odd_requirement_in_an_unselected_table_does_not_stop_the_plan(run, t
 def test_a_requirement_from_a_repository_is_not_replaced(run, tmp_path):
     (tmp_path / "requirements.txt").write_text("alpha @ https://example.org/alpha-1.0-py3-none-any.whl\ncore==2.1")
     assert run({"a": OLD_ALPHA}, "lock", "--keep", "core", "--assume", "alpha ==1.0")["plan"] is None
+
+
+def test_a_checkout_that_a_traceback_runs_through_is_not_upgraded(run):
+    records = {"a": record(["core >=2"], ["core <2"], signatures=["no attribute 'gone'"])}
+    frames = ["train.py", "/home/me/src/core/models.py"]
+    log = "".join(f'  File "{path}", line 1, in f\n' for path in frames)
+    report = run(records, "diagnose", "--assume", "core ==2.1", stdin=f"{log}AttributeError: no attribute 'gone'")
+    assert (len(report["findings"]), report["plan"]) == (1, None)
 
 
 def test_a_jetson_keeps_nvidia_s_builds(run, make_environment):

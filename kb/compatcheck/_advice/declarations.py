@@ -87,7 +87,8 @@ class Declarations:
 
     def is_direct(self, name: str) -> bool:
         """True if the project takes the package from a URL, a repository or a path."""
-        return any(each.is_direct for each in self.of(name))
+        project = self._facts.project
+        return project is not None and (name in project.direct or any(each.is_direct for each in self.of(name)))
 
     @cached_property
     def _dependencies(self) -> dict[str, list[Dependency]]:

@@ -58,6 +58,7 @@ class Project:
 
     `from_default_index` names the packages that an installer has yet to fetch, by version, from the public index.
     `hidden` names those whose version the file does not show, as in `pandas @ file:///croot/pandas/work`.
+    `direct` names those that come from a folder, a file or a repository, the project itself among them.
     """
 
     tool: Tool
@@ -71,3 +72,4 @@ class Project:
     served_by: Mapping[str, PackageIndex] = field(default_factory=dict)
     from_default_index: frozenset[str] = frozenset()
     hidden: frozenset[str] = frozenset()
+    direct: frozenset[str] = frozenset()

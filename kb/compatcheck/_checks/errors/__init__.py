@@ -69,7 +69,7 @@ def _explanations(log: Log, index: Index, evaluator: Evaluator) -> _Explanations
             leads.append(finding)
             has_lead.add(line)
     return _Explanations(
-        findings=sparing_copies(findings, log, index, evaluator),
-        leads=sparing_copies(leads, log, index, evaluator),
+        findings=sparing_copies(findings, log, index),
+        leads=sparing_copies(leads, log, index),
         warnings={match.finding.id for match in established if match.only_warned},
     )

@@ -11,27 +11,23 @@ from compatcheck._inputs.logs.tracebacks import Traceback
 from compatcheck._inputs.logs.vocabulary import vocabulary_of
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.aliases import Aliases
-from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.record import Fix
 from compatcheck._model.report import Finding
 
 _SHORTENED = re.compile(r"\.\.\.|\u2026|[<>*]")
 
 
-def sparing_copies(findings: list[Finding], log: Log, index: Index, evaluator: Evaluator) -> list[Finding]:
+def sparing_copies(findings: list[Finding], log: Log, index: Index) -> list[Finding]:
     """The findings, with advice in place of each fix that would install the namesake of a copy."""
-    copies = _copies(log, index, evaluator) if findings else set()
+    copies = _copies(log, index) if findings else set()
     return [
         replace(finding, fixes=tuple(_sparing(fix, copies, index.aliases) for fix in finding.fixes))
         for finding in findings
     ]
 
 
-def _copies(log: Log, index: Index, evaluator: Evaluator) -> set[str]:
-    """The subjects that the tracebacks show only as a copy.
-
-    A folder outside site-packages may be an editable install, so it is no copy if its package is known to be there.
-    """
+def _copies(log: Log, index: Index) -> set[str]:
+    """The subjects that the tracebacks show only as a copy: vendored, or a checkout outside site-packages."""
 
     def subject(module: str) -> str:
         return index.aliases.subject(index.aliases.subject_of_module(module))
@@ -40,8 +36,8 @@ def _copies(log: Log, index: Index, evaluator: Evaluator) -> set[str]:
     errors = [traceback.error for traceback in log.tracebacks]
     vendored = set(map(subject, vocabulary_of(index).vendored.findall("\n".join([*paths, *errors]))))
     folders = {folder for traceback in log.tracebacks for folder in _own_folders(traceback)}
-    uninstalled = {name for name in map(subject, folders) if not evaluator.fact(name).present}
-    return (vendored | uninstalled) - {package for traceback in log.tracebacks for package in traceback.packages}
+    installed = {package for traceback in log.tracebacks for package in traceback.packages}
+    return {*vendored, *map(subject, folders)} - installed
 
 
 def _own_folders(traceback: Traceback) -> Iterator[str]:

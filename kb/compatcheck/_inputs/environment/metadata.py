@@ -88,7 +88,7 @@ def _egg_requires(path: str) -> list[str]:
 
 
 def _direct_url(path: str) -> tuple[str | None, str | None]:
-    """The folder of an editable install, or the address of one from version control, a URL or a wheel's file."""
+    """The folder of an editable install, or the address of one from version control, a URL, a file or a folder."""
     try:
         direct = json.loads(read_metadata_file(f"{path}/direct_url.json"))
         url = urlsplit(direct["url"])
@@ -97,6 +97,6 @@ def _direct_url(path: str) -> tuple[str | None, str | None]:
         address = f"{url.hostname or ''}{unquote(url.path)}"
         if commit := direct.get("vcs_info", {}).get("commit_id"):
             return None, f"{address}@{commit[:12]}"
-        return None, address if "archive_info" in direct else None
+        return None, address if "archive_info" in direct or "dir_info" in direct else None
     except (ValueError, KeyError, TypeError, AttributeError):
         return None, None

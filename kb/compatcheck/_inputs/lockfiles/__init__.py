@@ -58,6 +58,7 @@ def _project(path: Path, listing: Listing, target: Target) -> Project:
         served_by=listing.served_by,
         from_default_index=_from_default_index(listing),
         hidden=frozenset(listing.hidden),
+        direct=frozenset(listing.direct),
     )
 
 

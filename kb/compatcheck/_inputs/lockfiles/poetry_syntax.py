@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
+from packaging.specifiers import Specifier, SpecifierSet
 from packaging.version import Version
 
 from compatcheck._inputs.lockfiles.graph import Edge
@@ -70,3 +71,22 @@ def applies(form: Form, target: Target, extras: Collection[str]) -> bool:
 
 def edge_for(name: str, form: Form) -> Edge:
     return Edge(constraint(name, form.version), form.extras)
+
+
+def marker_of(form: Form) -> str:
+    """The form's `markers`, `platform` and `python` as one PEP 508 marker; empty if it has none."""
+    parts = [form.markers, form.platform and f"sys_platform == '{form.platform}'", _python_marker(form.python)]
+    return " and ".join(f"({part})" if " or " in part else part for part in parts if part)
+
+
+def _python_marker(text: str) -> str:
+    alternatives = []
+    for part in re.split(r"\|\|?", text):
+        specifiers = SpecifierSet(",".join(filter(None, map(_specifiers, _COMPARISON.findall(part)))))
+        alternatives.append(" and ".join(map(_python_comparison, sorted(specifiers, key=str))))
+    return " or ".join(filter(None, alternatives))
+
+
+def _python_comparison(specifier: Specifier) -> str:
+    variable = "python_full_version" if specifier.version.count(".") > 1 else "python_version"
+    return f"{variable} {specifier.operator} '{specifier.version}'"

@@ -11,7 +11,15 @@ from functools import cached_property
 from pathlib import Path
 
 from compatcheck._inputs.lockfiles.graph import Edge, parse_requirement, requirement_edges
-from compatcheck._inputs.lockfiles.poetry_syntax import Form, PoetryDependency, applies, constraint, edge_for, forms
+from compatcheck._inputs.lockfiles.poetry_syntax import (
+    Form,
+    PoetryDependency,
+    applies,
+    constraint,
+    edge_for,
+    forms,
+    marker_of,
+)
 from compatcheck._inputs.lockfiles.pyproject_tables import Include, Tables, UvSource
 from compatcheck._inputs.lockfiles.setup_files import dynamic_tables, read_packaging
 from compatcheck._inputs.lockfiles.source import Source, is_file, quoted, without_user
@@ -344,8 +352,9 @@ def _address_of(name: str, place: Form | UvSource) -> str:
 
 
 def _text(item: _Item) -> str:
-    """A requirement as it is written, or one of Poetry's as its `add` takes it: `torch[extra]@^2.1`."""
+    """A requirement as it is written, or one of Poetry's as its `add` takes it: `torch[extra]@^2.1; marker`."""
     if not isinstance(item.value, Form):
         return without_user(str(item.value))
     extras = f"[{','.join(item.value.extras)}]" if item.value.extras else ""
-    return f"{item.name}{extras}@{item.value.version}"
+    marker = marker_of(item.value)
+    return f"{item.name}{extras}@{item.value.version}{f'; {marker}' if marker else ''}"
