@@ -33,10 +33,13 @@ def download(address: str, limit: int) -> bytes:
     try:
         with (
             client_for(httpx.URL(address), DOWNLOAD_RETRY, DOWNLOAD_SECONDS) as client,
-            client.stream("GET", address, follow_redirects=True) as response,
+            client.stream("GET", address, headers={"Accept-Encoding": "gzip"}, follow_redirects=True) as response,
         ):
             if not response.is_success:
                 raise CompatcheckError(f"{address}: {response.status_code} {response.reason_phrase}")
+            if response.headers.get("content-encoding", "gzip").lower() not in ("gzip", "identity"):
+                # Each further layer multiplies what one chunk unpacks to, before the limit can be checked.
+                raise CompatcheckError(f"{address}: is compressed in a way that was not asked for")
             for chunk in response.iter_bytes():
                 data += chunk
                 if len(data) > limit:

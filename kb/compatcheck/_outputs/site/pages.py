@@ -13,7 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from compatcheck._knowledge.index.read import Index
-from compatcheck._knowledge.published import PUBLISHED_PATH, publish
+from compatcheck._knowledge.published import published_files
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Facts
 from compatcheck._model.record import Pairing
@@ -38,7 +38,7 @@ def site_files(index: Index, base_url: str) -> Iterator[tuple[str, str | bytes]]
     newest = sorted(catalogue.records, key=lambda record: record.added or datetime.date.min, reverse=True)[:_NEWEST]
     yield "feed.xml", templates.get_template("feed.xml").render(records=newest)
     yield "sitemap.xml", templates.get_template("sitemap.xml").render(paths=paths)
-    yield PUBLISHED_PATH, publish(index)
+    yield from published_files(index)
     yield "static/records.js", f"window.compatcheck = {json.dumps(_search_data(catalogue), separators=(',', ':'))};\n"
     for source, target in (("site/static", "static"), ("docs", "manual")):
         for file in sorted((bundled() / source).glob("*.*")):
