@@ -25,6 +25,21 @@ __all__ = [
 ]
 
 
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext compatcheck` calls."""
+    from compatcheck._api import diagnose
+    from compatcheck._outputs.notebook import start_explaining
+
+    start_explaining(shell, diagnose)
+
+
+def unload_ipython_extension(shell: object) -> None:
+    from compatcheck._api import diagnose
+    from compatcheck._outputs.notebook import stop_explaining
+
+    stop_explaining(shell, diagnose)
+
+
 def __getattr__(name: str) -> object:
     if name not in __all__:
         raise AttributeError(f"module 'compatcheck' has no attribute {name!r}")

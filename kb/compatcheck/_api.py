@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import os
+import sys
+import traceback
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from compatcheck._advice.plan import finished
@@ -19,6 +22,7 @@ from compatcheck._inputs.logs import text as written
 from compatcheck._knowledge.index.read import Index, open_index
 from compatcheck._model.facts import Facts
 from compatcheck._model.report import Report
+from compatcheck._outputs.render.printable import printable
 
 __all__ = ["Facts", "Report"]
 
@@ -68,7 +72,7 @@ def check(facts: Facts, *, assume: Names = (), ignore: Names = (), keep: Names =
 
 
 def diagnose(
-    text: str,
+    text: str | BaseException,
     facts: Facts | None = None,
     *,
     assume: Names = (),
@@ -76,10 +80,16 @@ def diagnose(
     keep: Names = (),
     data: Folders = (),
 ) -> Report:
-    """The known failures that a log or a bug report shows. `facts` override the versions that it states."""
+    """The known failures that a log, a bug report or an exception shows. `facts` override the versions in it.
+
+    For an exception they default to the environment of this process.
+    """
     index = _index(data)
+    if isinstance(text, BaseException):
+        text = "".join(traceback.format_exception(text))
+        facts = facts or replace(installed.read_environment(Path(sys.executable), index), source="this environment")
     given = assuming(facts or Facts(""), _listed(assume), index)
-    return finished(diagnose_text(text, index, given), index, _listed(ignore), _listed(keep))
+    return printable(finished(diagnose_text(text, index, given), index, _listed(ignore), _listed(keep)))
 
 
 def _listed(names: Names) -> list[str]:

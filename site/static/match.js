@@ -64,8 +64,8 @@
   }
 
   function folded(text, loose) {
-    const flat = text.replaceAll("\n", " ").replaceAll("-", "_");
-    return loose ? flat.replaceAll("\u0130", "i").toLowerCase().replaceAll(".", "/") : flat;
+    const flat = text.replaceAll("\n", " ").replaceAll("-", "_").replaceAll("\u0130", "i").toLowerCase();
+    return loose ? flat.replaceAll(".", "/") : flat;
   }
 
   function lineEnd(text, position) {
@@ -74,7 +74,10 @@
   }
 
   // Where the parts begin, or -1. A part may run over a line break; the wildcard between two may not.
-  function findParts(parts, text, flat) {
+  // Letter case counts only in names: what is quoted, dotted or has an underscore.
+  function findParts(written, loose, text, flat) {
+    const parts = written.map((part) => folded(part, loose));
+    const names = loose ? [] : written.flatMap((part) => part.match(/(?<=['.])\w+|\w+(?=[.(]\S)|\b[A-Za-z0-9]*_\w*/g) ?? []);
     let start = parts.length ? flat.indexOf(parts[0]) : -1;
     while (start >= 0) {
       let position = start + parts[0].length;
@@ -84,7 +87,7 @@
         position += found + part.length;
         return found >= 0;
       });
-      if (all) return start;
+      if (all && names.every((name) => text.slice(start, position).replaceAll("-", "_").includes(name))) return start;
       start = flat.indexOf(parts[0], Math.max(start, end - parts[0].length) + 1);
     }
     return -1;
@@ -97,8 +100,8 @@
     const flat = { false: folded(text, false), true: folded(text, true) };
     const find = (pattern, loose) =>
       [...new Set([pattern, pattern.replace(/__([a-z]\w*?)__/g, "$1")])]
-        .map((spelling) => tidy(spelling).split(/\.{3,}/).filter(Boolean).map((part) => folded(part, loose)))
-        .map((parts) => findParts(parts, text, flat[loose]))
+        .map((spelling) => tidy(spelling).split(/\.{3,}/).filter(Boolean))
+        .map((parts) => findParts(parts, loose, text, flat[loose]))
         .filter((start) => start >= 0);
     const mentions = (pattern) => find(pattern, true).length > 0;
     return data.entries.flatMap((entry) => {

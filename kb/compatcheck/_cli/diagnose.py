@@ -27,6 +27,7 @@ def command(
     from compatcheck._checks.errors import diagnose_log
     from compatcheck._cli.checking import Checking
     from compatcheck._cli.console import progress
+    from compatcheck._inputs.logs.active_environment import traced_environment
     from compatcheck._inputs.logs.log import log_of, read_log
     from compatcheck._inputs.settings import read_settings
     from compatcheck._model.errors import InputError
@@ -43,7 +44,6 @@ def command(
 
         facts = read_environment(python, run.index)
         facts = facts.noting(f"The environment's versions were used, not those of {lock}.") if lock else facts
-    facts = run.assuming(facts)
     if file == "-":
         if sys.stdin.isatty():
             progress("Paste the error, then press Ctrl-D (Ctrl-Z and Enter on Windows).")
@@ -58,4 +58,6 @@ def command(
                 log = read_log(stream, file, run.index)
         except OSError as error:
             raise InputError(f"{file}: {error.strerror}; name a file that holds the error, or pipe it in") from None
-    run.finish(diagnose_log(log, run.index, facts))
+    if not python and not lock:
+        facts = traced_environment(log, run.index) or facts
+    run.finish(diagnose_log(log, run.index, run.assuming(facts)))

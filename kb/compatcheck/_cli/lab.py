@@ -4,6 +4,7 @@ import datetime
 import os
 import re
 import sys
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +12,7 @@ import typer
 
 from compatcheck._cli.options import Folder
 from compatcheck._model.errors import DataError, InputError
+from compatcheck._model.inert import inert
 
 command = typer.Typer(no_args_is_help=True, help="Prove records by running them in throwaway environments.")
 
@@ -29,11 +31,17 @@ def _in_the_background() -> None:
     """A lab run takes every core for a long time, so it gives way to other work."""
     if not hasattr(os, "nice"):
         raise InputError("the lab runs on Linux and macOS")
+    if not find_spec("pip"):
+        raise InputError("the lab needs its extra; install `compatcheck[lab]`")
     os.nice(10)
 
 
+def _say(*lines: str) -> None:
+    print(inert("\n".join(lines)), flush=True)
+
+
 def _progress(message: str) -> None:
-    print(f"  {message}", file=sys.stderr, flush=True)
+    print(inert(f"  {message}"), file=sys.stderr, flush=True)
 
 
 def _share(shard: str) -> slice:
@@ -86,7 +94,7 @@ def verify(
         statuses.add(verification.run())
         file_result(verification, folder)
         reasons = verification.disproved + verification.inconclusive
-        print(f"{record.id}: {verification.status}", *reasons, sep="\n  - ", flush=True)
+        _say(f"{record.id}: {verification.status}", *(f"  - {reason}" for reason in reasons))
     if not statuses:
         print("Nothing to run: these records have a receipt, or no reproducer.")
     raise typer.Exit(1 if "disproved" in statuses else 2 if "inconclusive" in statuses else 0)
@@ -98,8 +106,8 @@ def try_(script: Script, pins: Pins = None, python_version: PythonVersion = "3.1
     from compatcheck._lab.trials import run_trial
 
     trial = run_trial([f"python=={python_version}", *(pins or [])], script, as_of and as_of.date())
-    print(" ".join(f"{name}=={version}" for name, version in trial.versions.items() if not name.startswith("nvidia-")))
-    print(*trial.output.splitlines()[-25:], trial.outcome, sep="\n")
+    _say(" ".join(f"{name}=={version}" for name, version in trial.versions.items() if not name.startswith("nvidia-")))
+    _say(*trial.output.splitlines()[-25:], trial.outcome)
     raise typer.Exit({"passes": 0, "fails": 1}.get(trial.outcome, 2))
 
 
@@ -137,7 +145,7 @@ def bisect(
     _progress(f"the change lies between {found.before} and {found.after}")
     if found.untried:
         _progress(f"could not run: {', '.join(map(str, found.untried))}")
-    print(f"{within.subject} {found.range}")
+    _say(f"{within.subject} {found.range}")
 
 
 @command.command()
@@ -170,4 +178,4 @@ def discover(
         _progress(name)
         search = Discovery(name, packages[name], listed, index.aliases, lambda: records + load_folder(out).records, out)
         for line in search.run():
-            print(name, line, flush=True)
+            _say(f"{name} {line}")

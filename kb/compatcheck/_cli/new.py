@@ -35,6 +35,7 @@ def command(
     from compatcheck._model.errors import InputError
     from compatcheck._model.evaluate import Evaluator
     from compatcheck._model.facts import Facts
+    from compatcheck._model.inert import inert
     from compatcheck._model.record import Record
     from compatcheck._system.locate import bundled
 
@@ -57,8 +58,8 @@ def command(
             "a record needs evidence: give the report with --source, or --script and each side's version"
             " (with --python, --lock or --assume)"
         )
-    text = draft_text(record, draft.comments())
+    text = draft_text(record, draft.comments(record))
     refuse_faults(name, text)
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, encoding="utf-8")
-    print(f"{text}\nWrote {path}.")
+    print(inert(f"{text}\nWrote {path}."))

@@ -56,7 +56,7 @@ class LogDraft:
             reproducer=self._reproducer,
         )
 
-    def comments(self) -> list[str]:
+    def comments(self, record: Record) -> list[str]:
         """What is left for the author to do."""
         comments = ["Check: write the title, the cause and the fixes, and delete these comments."]
         if not self._when:
@@ -66,7 +66,14 @@ class LogDraft:
             for pin in (pin for pin in reproducer.fails[0] if "==" in pin):
                 others = [other for other in reproducer.fails[0] if other != pin]
                 script = reproducer.script if reproducer.script.isprintable() else "SCRIPT"
-                options = ["-c", script, "--python-version", reproducer.python, *others]
+                options = [
+                    "-c",
+                    script,
+                    f"--signature={record.signatures[0]}",
+                    "--python-version",
+                    reproducer.python,
+                    *others,
+                ]
                 searches = (shlex.join([pin.replace("==", f" {operator}"), *options]) for operator in ("<=", ">="))
                 comments += [f"  compatcheck lab bisect {search}" for search in searches]
         return comments

@@ -157,6 +157,8 @@ class Verification:
             other = explanation(seen.trial, self.known, self.aliases)
             if expected == "passes" and not seen.outcome and other and other.id != self.record.id:
                 seen.proves.append(f"{claim}, where {other.id} applies instead")
+            elif not seen.outcome and seen.trial.outcome == "fails":
+                self.inconclusive.append(f"{claim}: {_describe(seen)} fails with another error: {seen.trial.error}")
             else:
                 self._expect(seen, expected, claim)
         self._check_open_end(clause, name, versions)

@@ -22,6 +22,8 @@ _SPACES = re.compile("  +")
 _BREAKS = re.compile("\n[ \n]+")
 _WILDCARD = re.compile(r"\.{3,}")
 _DUNDER = re.compile(r"__([a-z]\w*?)__")
+# A name in code: quoted, dotted or with an underscore. `np.NaN` is not `np.nan`.
+_NAME = re.compile(r"(?<=['.])\w+|\w+(?=[.(]\S)|\b[A-Za-z0-9]*_\w*", re.ASCII)
 _LETTERS = bytes(ord(chr(code).lower()) if chr(code) in string.ascii_letters else 32 for code in range(256))
 _WIDEST_LINE = 300
 
@@ -48,8 +50,8 @@ def tidy(text: str) -> str:
 
 def _folded(text: str, loose: bool) -> str:
     """The text as it is compared, at the same length. U+0130 is the one letter whose lower case is longer."""
-    text = text.replace("\n", " ").replace("-", "_")
-    return text.replace("\u0130", "i").lower().replace(".", "/") if loose else text
+    text = text.replace("\n", " ").replace("-", "_").replace("\u0130", "i").lower()
+    return text.replace(".", "/") if loose else text
 
 
 def _letters(text: str) -> bytes:
@@ -57,10 +59,17 @@ def _letters(text: str) -> bytes:
 
 
 @cache
-def _spellings(pattern: str, loose: bool) -> list[list[str]]:
-    """The literal parts, as written and as Markdown shows them: it turns `__init__` into a bold `init`."""
-    written = dict.fromkeys([pattern, _DUNDER.sub(r"\1", pattern)])
-    return [parts for text in written if (parts := [_folded(p, loose) for p in _WILDCARD.split(tidy(text)) if p])]
+def _spellings(pattern: str, loose: bool) -> list[tuple[list[str], list[str]]]:
+    """The literal parts and the names that must keep their letter case, for each way to write the pattern.
+
+    Those are as written, and as Markdown shows it, which turns `__init__` into a bold `init`.
+    """
+    found = []
+    for text in dict.fromkeys([pattern, _DUNDER.sub(r"\1", pattern)]):
+        if parts := [part for part in _WILDCARD.split(tidy(text)) if part]:
+            names = [] if loose else [name for part in parts for name in _NAME.findall(part)]
+            found.append(([_folded(part, loose) for part in parts], names))
+    return found
 
 
 @cache
@@ -93,12 +102,12 @@ class Searchable:
         return whole <= self._vocabulary and all(word in self._joined for word in ends)
 
     def find(self, pattern: str, *, loose: bool = False) -> Iterator[int]:
-        """Where matches begin. A `loose` one ignores letter case, and takes a dot for a slash."""
+        """Where matches begin. Letter case counts in names, unless it is `loose`: then a dot also fits a slash."""
         if self.may_hold(pattern):
-            for parts in _spellings(pattern, loose):
-                yield from self._find(parts, self._loose if loose else self._exact)
+            for parts, names in _spellings(pattern, loose):
+                yield from self._find(parts, names, self._loose if loose else self._exact)
 
-    def _find(self, parts: list[str], folded: str) -> Iterator[int]:
+    def _find(self, parts: list[str], names: list[str], folded: str) -> Iterator[int]:
         """Where the parts begin. One may run over a line break, as in a wrapped message; the wildcard may not."""
         start = folded.find(parts[0])
         while start >= 0:
@@ -110,7 +119,8 @@ class Searchable:
                     break
                 position += len(part)
             else:
-                yield start
+                if all(name in self.text[start:position].replace("-", "_") for name in names):
+                    yield start
             start = folded.find(parts[0], max(start, line_end - len(parts[0])) + 1)
 
     def _line_end(self, position: int) -> int:

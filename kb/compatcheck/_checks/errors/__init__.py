@@ -5,15 +5,22 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 
 from compatcheck._checks.errors.history import history_findings
+from compatcheck._checks.errors.installs import failed_install
+from compatcheck._checks.errors.installs.builds import no_wheel_finding
+from compatcheck._checks.errors.installs.conflicts import unmet_findings
 from compatcheck._checks.errors.matches import record_matches
+from compatcheck._checks.errors.missing_names import missing_names
+from compatcheck._checks.errors.not_installed import not_installed_findings
 from compatcheck._checks.errors.ranking import one_for_each_error, open_leads
 from compatcheck._checks.errors.unexplained import unexplained
 from compatcheck._checks.errors.vendored import sparing_copies
 from compatcheck._checks.errors.version_checks import version_check_findings
 from compatcheck._checks.errors.versions import facts_for
 from compatcheck._checks.records import report_on
+from compatcheck._inputs.logs.installer_output import InstallerOutput
 from compatcheck._inputs.logs.log import Log, log_of
 from compatcheck._knowledge.index.read import Index
+from compatcheck._knowledge.releases import Releases
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Facts
 from compatcheck._model.report import Finding, Report
@@ -36,7 +43,7 @@ def diagnose_text(text: str, index: Index, facts: Facts | None = None) -> Report
 def diagnose_log(log: Log, index: Index, facts: Facts | None = None) -> Report:
     """The report on a log. It is never clean: that no record fits a text does not show that all is well."""
     evaluator = Evaluator(facts_for(log, index, facts), index.aliases)
-    found = _explanations(log, index, evaluator)
+    found = _with_plain_causes(_explanations(log, index, evaluator), log, index, evaluator)
     report = report_on(evaluator.facts, index, found.findings, found.leads)
     return report if found.findings or found.leads else replace(report, unexplained=unexplained(log, index))
 
@@ -46,6 +53,30 @@ def root_cause(output: str, index: Index, facts: Facts) -> Finding | None:
     log = log_of(output, index)
     found = _explanations(log, index, Evaluator(facts_for(log, index, facts), index.aliases))
     return next((finding for finding in found.findings if finding.id not in found.warnings), None)
+
+
+def _with_plain_causes(found: _Explanations, log: Log, index: Index, evaluator: Evaluator) -> _Explanations:
+    """What was found, with a failed install or a module that is not installed where no other error is explained."""
+    output, releases = InstallerOutput(log, index), Releases(index, evaluator.facts)
+    if cause := no_wheel_finding(output, releases):
+        # What an old build script trips over in a new Python is only a symptom.
+        others = [finding for finding in found.findings if "python" not in finding.subjects]
+        leads = [lead for lead in found.leads if "python" not in lead.subjects]
+        return replace(found, findings=[cause, *others], leads=leads)
+    if any(finding.id not in found.warnings for finding in found.findings):
+        return found
+    if cause := failed_install(output, releases, index):
+        plain = [cause]
+    else:
+        plain = not_installed_findings(missing_names(log, index.document("errors"), ()), log, index, evaluator)
+    # pip prints its unmet requirements in most notebooks, so beside an error they explain nothing.
+    if not plain and not found.leads and not log.tracebacks:
+        plain = unmet_findings(output)
+    return replace(
+        found,
+        findings=[*(finding for finding in plain if finding.severity != "undecided"), *found.findings],
+        leads=[*found.leads, *(finding for finding in plain if finding.severity == "undecided")],
+    )
 
 
 def _explanations(log: Log, index: Index, evaluator: Evaluator) -> _Explanations:

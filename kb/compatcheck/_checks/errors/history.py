@@ -7,11 +7,12 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from compatcheck._checks.errors.code_lines import failing_line, module_read_from
 from compatcheck._checks.errors.missing_names import MissingName, missing_names
 from compatcheck._checks.errors.without_history import mismatch_finding
 from compatcheck._checks.names.wording import finding_for
 from compatcheck._inputs.logs.log import Log
-from compatcheck._knowledge.history import History, histories
+from compatcheck._knowledge.history import History, histories, library_of
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.shapes.history import LibrariesFile
 from compatcheck._model.clause import parse_clause
@@ -109,6 +110,8 @@ class _Lookup:
         missing, traceback = self.missing, self.missing.traceback
         has_name = self._is_in(history, " or ".join(span.range for span in history.present))
         top_level = missing.kind == "package" and not missing.owner
+        if missing.presumed and has_name is not False:
+            return False
         if has_name or (self.evaluator.fact(history.library).is_absent and not top_level):
             return False
         # Only a span that surely lacks the name, and that the library may be in, makes the error conclusive.
@@ -137,15 +140,34 @@ class _Lookup:
     def _owns_the_object(self, history: History) -> Truth:
         """Whether the class or function in the error is this library's. Many libraries have a `Model` or a `load`."""
         missing = self.missing
+        modules = self.table["libraries"][history.library]["modules"]
         if history.library in missing.packages:
             return True
-        mentioned = any(map(self.log.searchable.mentions, self.table["libraries"][history.library]["modules"]))
+        mentioned = any(map(self.log.searchable.mentions, modules))
         compound = bool(_COMPOUND.search(history.owner.removesuffix(".__init__")))
         qualified = missing.kind == "def" and "." in missing.owner
-        distinctive = compound or (mentioned and qualified)
+        distinctive = compound or (qualified and (mentioned or self._is_released_call()))
         if history.library != "python" and history.owner.endswith(missing.owner) and distinctive:
             return True
+        if missing.kind == "def" and self._is_called_through(modules):
+            return True
         return None if mentioned else False
+
+    def _is_released_call(self) -> bool:
+        """Whether a library passed the argument, and its name is several words: that is neither a typo nor chance."""
+        traceback = self.missing.traceback
+        if not traceback or "_" not in self.missing.name.strip("_"):
+            return False
+        frame = traceback.frames[-1]
+        return bool(frame.package or library_of(self.index, frame.path.lstrip("./").partition("/")[0]))
+
+    def _is_called_through(self, modules: Collection[str]) -> bool:
+        """Whether the line that failed calls the function by one of these modules, as `torchaudio.load(` does."""
+        traceback = self.missing.traceback
+        if not traceback:
+            return False
+        owner = module_read_from(self.missing.owner, failing_line(self.log, traceback))
+        return bool(owner and owner.partition(".")[0] in modules)
 
 
 def _count_distinct(found: list[History]) -> int:

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
+from compatcheck._checks.errors.code_lines import FROM_IMPORT, failing_line, module_imported_from, module_read_from
 from compatcheck._checks.names.use import Use
 from compatcheck._inputs.logs.log import Log
 from compatcheck._inputs.logs.tracebacks import Traceback
@@ -16,7 +17,14 @@ from compatcheck._knowledge.shapes.errors import ErrorWordings
 _MOST = 50
 """How many errors of one wording are looked at."""
 
-_KINDS: dict[str, Kind] = {"source": "module", "module": "module", "class": "class", "function": "def"}
+_KINDS: dict[str, Kind] = {
+    "source": "module",
+    "module": "module",
+    "class": "class",
+    "function": "def",
+    "constructor": "def",
+}
+_IMPORT_ERROR = re.compile(r"\b(?:ImportError|ModuleNotFoundError)\b(?!:)")
 _CALL = re.compile(r"(?<!\w)([A-Z]\w*)\(")
 _SOURCE_WIDTH = 400
 
@@ -26,12 +34,14 @@ class MissingName(Use):
     """A use that failed in a log. `loaded_from` is the module's file, if the error names it.
 
     A constructor that the error leaves unnamed belongs to one of the `called` classes.
+    It is `presumed` if the text gives only the error's class and the import statement.
     """
 
     position: int
     traceback: Traceback | None
     loaded_from: str | None
     called: tuple[str, ...]
+    presumed: bool = False
 
     @property
     def packages(self) -> list[str]:
@@ -65,30 +75,63 @@ def missing_names(log: Log, errors: ErrorWordings, explained: Collection[int]) -
         key = missing.kind, missing.owner, missing.name
         if key not in found or (missing.traceback and not found[key].traceback):
             found[key] = missing
+    if not found and not explained:
+        return list(_presumed(log))
     return [missing for missing in found.values() if missing.name not in settled]
 
 
 def _every_mention(log: Log, errors: ErrorWordings) -> Iterator[MissingName]:
     one_line = log.text.replace("\n", " ")  # a message may be wrapped between any two words
     for pattern in errors["patterns"]:
-        for match in islice(re.finditer(pattern, one_line, re.ASCII), _MOST):
+        for match in islice(re.finditer(pattern, one_line, re.ASCII | re.IGNORECASE), _MOST):
             # A library that warns of a failed import has carried on without it.
             before = log.searchable.line(match.start()).partition(match[0].partition(" (")[0])[0]
-            if "warn" not in before.lower():
-                yield _missing_name(match, log, errors)
+            if "warn" not in before.lower() and (missing := _missing_name(match, log, errors)):
+                yield missing
 
 
-def _missing_name(match: re.Match[str], log: Log, errors: ErrorWordings) -> MissingName:
+def _presumed(log: Log) -> Iterator[MissingName]:
+    """What the quoted imports ask for, in a text that tells of an import error and gives no error's message."""
+    if not _IMPORT_ERROR.search(log.text) or any(": " in traceback.error for traceback in log.tracebacks):
+        return
+    for found in islice(FROM_IMPORT.finditer(log.text), _MOST):
+        module = found["module"]
+        package, _, submodule = module.rpartition(".")
+        wanted: list[tuple[Kind, str, str]] = [("package", package, submodule)] if package else []
+        wanted += [("module", module, name) for name in re.findall(r"(?:^|,)[ (]*(\w+)", found["names"])]
+        for kind, owner, name in wanted:
+            yield MissingName(
+                kind=kind,
+                owner=owner,
+                name=name,
+                imported=True,
+                position=found.start(),
+                traceback=None,
+                loaded_from=None,
+                called=(),
+                presumed=True,
+            )
+
+
+def _missing_name(match: re.Match[str], log: Log, errors: ErrorWordings) -> MissingName | None:
+    """None where neither the error nor the code above it says what lacks the name."""
     groups = match.groupdict()
     group = next((group for group in _KINDS if group in groups), "package")
-    owner = groups[group] or ""
-    if group == "module":
-        owner = errors["short"].get(owner, owner)
-    elif group == "function":
-        owner = re.sub(r"(?<!\w)init$", "__init__", owner)  # Markdown eats the underscores
-
     line_start = log.text.rfind("\n", 0, match.start()) + 1
     traceback = log.traceback_at(match.start())
+    owner = groups[group] or ""
+    if group in ("source", "module") and not owner:
+        owner = _owner_in_code(group, groups["name"], log, traceback) or ""
+        if not owner:
+            return None
+    if group == "module":
+        first, dot, rest = owner.partition(".")
+        owner = errors["short"].get(first, first) + dot + rest
+    elif group == "function":
+        owner = re.sub(r"(?<!\w)init$", "__init__", owner)  # Markdown eats the underscores
+    elif group == "constructor":
+        owner += ".__init__"
+
     called = []
     if owner == "__init__" and traceback:  # before Python 3.10 the error leaves out the class
         called = _CALL.findall(log.text, max(line_start - _SOURCE_WIDTH, traceback.start), line_start)
@@ -108,3 +151,10 @@ def _missing_name(match: re.Match[str], log: Log, errors: ErrorWordings) -> Miss
         loaded_from=file,
         called=tuple(called),
     )
+
+
+def _owner_in_code(group: str, name: str, log: Log, traceback: Traceback | None) -> str | None:
+    if not traceback:
+        return None
+    line = failing_line(log, traceback)
+    return module_imported_from(name, line, traceback) if group == "source" else module_read_from(name, line)

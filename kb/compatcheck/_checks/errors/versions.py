@@ -7,16 +7,34 @@ from dataclasses import replace
 from compatcheck._inputs.builds import with_builds
 from compatcheck._inputs.logs.log import Log
 from compatcheck._inputs.logs.text import facts_in
-from compatcheck._inputs.logs.text.statements import is_within
+from compatcheck._inputs.logs.text.statements import alternatives_in, is_within
+from compatcheck._inputs.logs.vocabulary import vocabulary_of
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.clause import is_package
-from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.facts import Fact, Facts, any_of
+from compatcheck._model.record import Record
 
 
 def facts_for(log: Log, index: Index, given: Facts | None) -> Facts:
-    stated = facts_in(log, index)
+    stated = _fitted(facts_in(log, index), log, index)
     return _with_shown_builds(_filled_in(given, stated, index.aliases) if given else stated, index)
+
+
+def _fitted(stated: Facts, log: Log, index: Index) -> Facts:
+    """The facts without the versions that worked: of several that the text gives, those that its error fits.
+
+    Only an error that is conclusive by itself may choose.
+    """
+    several = {subject: alternatives_in(fact) for subject, fact in stated.known.items() if alternatives_in(fact)}
+    if not several:
+        return stated
+    for entry in vocabulary_of(index).entries:
+        if isinstance(entry, Record) and entry.conclusive and log.searchable.hits(entry):
+            for clause in entry.clauses:
+                if fitting := [fact for fact in several.get(clause.subject, ()) if fact.satisfies(clause)]:
+                    several[clause.subject] = fitting
+    return stated.updated(map(any_of, several.values()))
 
 
 def _filled_in(given: Facts, stated: Facts, aliases: Aliases) -> Facts:

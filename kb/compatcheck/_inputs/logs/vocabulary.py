@@ -40,6 +40,7 @@ class Vocabulary:
     names: Mapping[str, tuple[str, ...]]
     readers: tuple[VersionReader, ...]
     version_checks: tuple[re.Pattern[str], ...]
+    version_refusals: tuple[re.Pattern[str], ...]
     found: re.Pattern[str]
     crashes: Mapping[str, re.Pattern[str]]
     vendored: re.Pattern[str]
@@ -80,6 +81,7 @@ def vocabulary_of(index: Index) -> Vocabulary:
         names={squashed(name): subjects for name, subjects in names.items()},
         readers=tuple(_reader(reader, table["version"]) for reader in table["readers"]),
         version_checks=tuple(_compiled(pattern, re.IGNORECASE) for pattern in table["version_checks"]),
+        version_refusals=tuple(_compiled(pattern, re.IGNORECASE) for pattern in table["version_refusals"]),
         found=_compiled(table["found"], re.IGNORECASE),
         crashes={name: _compiled(pattern) for name, pattern in table["crashes"].items()},
         vendored=_compiled(table["vendored"], re.IGNORECASE),

@@ -1,5 +1,7 @@
 """The shapes of errors.toml and installers.toml, which explain each key."""
 
+from typing import Literal, NotRequired
+
 from compatcheck._knowledge.shapes.strict import StrictTable
 
 
@@ -9,5 +11,38 @@ class ErrorWordings(StrictTable):
     short: dict[str, str]
 
 
+Complaint = Literal[
+    "failed",
+    "index_unreachable",
+    "download_failed",
+    "unavailable",
+    "wheels_found",
+    "python_refused",
+    "passed_over",
+    "conda_python",
+    "conda_missing",
+    "conflict",
+    "demands",
+    "unmet",
+    "wrong_wheel",
+    "invalid_metadata",
+    "build_failed",
+    "build_failed_unnamed",
+    "source_archive",
+]
+
+
+class Cause(StrictTable):
+    id: str
+    pattern: str
+    anywhere: NotRequired[bool]
+    subjects: NotRequired[list[str]]
+    title: str
+    cause: str
+    advice: str
+
+
 class InstallerWordings(StrictTable):
-    pass
+    parts: dict[str, str]
+    patterns: dict[Complaint, list[str]]
+    causes: list[Cause]

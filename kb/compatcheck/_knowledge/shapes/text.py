@@ -21,6 +21,7 @@ class TextFile(StrictTable):
     packages: list[str]
     vendored: str
     version_checks: list[str]
+    version_refusals: list[str]
     found: str
     version: str
     readers: list[VersionPattern]

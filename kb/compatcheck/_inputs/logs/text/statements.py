@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from compatcheck._inputs.logs.tracebacks import Traceback
 from compatcheck._model.aliases import Aliases
-from compatcheck._model.clause import ANY_VERSION
+from compatcheck._model.clause import ANY_VERSION, is_checkout
 from compatcheck._model.facts import Fact, any_of
 
 RANKS = ("failing", "printed", "written", "implied")
@@ -61,6 +61,15 @@ def _parsed(fact: Fact) -> Fact:
     if fact.present and not fact.word and fact.versions == ANY_VERSION:
         return replace(fact, text="version unknown")
     return fact
+
+
+def alternatives_in(fact: Fact) -> list[Fact]:
+    """A fact for each version, where the text gave several for one subject. Otherwise empty."""
+    texts = fact.text.split(" or ")
+    if len(texts) < 2 or fact.word or is_checkout(fact.subject) or not all(text[0].isdigit() for text in texts):
+        return []
+    alternatives = [stated(fact.subject, text) for text in texts]
+    return alternatives if any_of(alternatives).versions == fact.versions else []
 
 
 def is_within(fact: Fact, other: Fact) -> bool:
