@@ -44,7 +44,7 @@ def draft(tmp_path):
 def test_a_failed_import_becomes_a_record_that_explains_its_log(new, cli, draft, make_environment):
     python = make_environment({"plotkit": "1.4.0", "gridlib": "3.0.1"})
     result = new(AT_IMPORT, "--python", python)
-    assert "compatcheck lab bisect 'gridlib <=3.0.1' -c 'import plotkit'" in result.out
+    assert "compatcheck lab bisect 'gridlib <=3.0.1' -c 'import plotkit' '--signature=" in result.out
     record = draft()
     assert (record["stage"], record["when"]) == ("import", ["plotkit ==1.4.0", "gridlib ==3.0.1"])
     assert record["signatures"] == ["cannot import name 'merge' from 'gridlib.cells'"]

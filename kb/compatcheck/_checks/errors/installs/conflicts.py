@@ -48,7 +48,7 @@ def _conflict(one: Remark, other: Remark) -> Finding:
     return install_finding(
         f"conflict/{name}",
         f"No {name} meets two requirements at once",
-        f"{_wants(one)}, and {_wants(other)}.",
+        f"The installer says that {_wants(one)}, and that {_wants(other)}.",
         advice,
         subjects=(one.asker, other.asker, name),
     )

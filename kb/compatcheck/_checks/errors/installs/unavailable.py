@@ -53,7 +53,7 @@ class Unavailable:
     releases: Releases
     index: Index
 
-    def finding(self) -> Finding:
+    def finding(self) -> Finding | None:
         return (
             self._invalid_metadata()
             or self._wrong_name()
@@ -199,7 +199,7 @@ class Unavailable:
             subjects=(name, self.wanted.asker),
         )
 
-    def _unsettled(self) -> Finding:
+    def _unsettled(self) -> Finding | None:
         """A finding where the index surely knows the name. Otherwise a lead: it may be a typo, or a silent proxy."""
         name = self.wanted.name
         where = "this platform" if self.wanted["platform"] else "this Python and platform"
@@ -212,6 +212,8 @@ class Unavailable:
         )
         if self._is_real:
             return finding
+        if not self._listed and not self.wanted.specifiers:
+            return None  # a stray word of the command line, which may be a secret
         cause = "Either no such release has a file that fits, or the name is wrong, or the index was not reached."
         if pythons := pythons_with_wheel(name, self.wanted.versions, self.releases):
             cause += f" On Linux x86_64 it installs on Python {listing(pythons, 'and')}."
