@@ -118,10 +118,12 @@ def solve(
     constraints: Iterable[str] = (),
     overrides: Iterable[str] = (),
     no_deps: bool = False,
+    preferring: Solution | None = None,
 ) -> Solution | NoSolution:
     """What uv would install on this machine. Raises `CouldNotAsk` where that stays unknown.
 
     The Python need not be installed. To learn a source distribution's requirements uv may build it, if the terms allow.
+    It keeps the releases of `preferring` wherever it can.
     """
     interpreter = terms.interpreter
     python = ["--python", interpreter or sys.executable]
@@ -129,6 +131,8 @@ def solve(
         python += ["--python-version", terms.python]
     with neutral_folder() as folder:
         lock = folder / "pylock.toml"
+        if preferring:
+            lock.write_text(preferring.pylock, encoding="utf-8")
         command = ["pip", "compile", "--quiet", "--no-header", "--output-file", str(lock), *python, *terms.arguments]
         command += _listed(folder, "--constraints", constraints) + _listed(folder, "--overrides", overrides)
         if no_deps:

@@ -25,6 +25,7 @@ _COMMANDS = {
     "lock": _CHECK,
     "diagnose": _CHECK,
     "inspect": _CHECK,
+    "resolve": _CHECK,
     "constraints": _CHECK,
     "search": _READ,
     "show": _READ,

@@ -5,6 +5,7 @@ The files under `data/checkouts/` describe the projects. Nothing in a checkout i
 
 from __future__ import annotations
 
+import datetime
 import os
 import re
 import subprocess
@@ -118,17 +119,31 @@ def _by_markers(landmarks: Sequence[Landmark], states: Sequence[Truth]) -> str:
     return f"about {tags[-1]} ({span})" if tags else span
 
 
-def _history(folder: Path) -> list[str]:
-    """The commits behind HEAD, newest first; none where git cannot tell.
+def last_change(folder: Path, patterns: Sequence[str]) -> tuple[str, datetime.date] | None:
+    """The newest commit that touched a file below the folder with one of these names, and its day (UTC)."""
+    words = _rev_list(folder, "--max-count=1", "--timestamp", "HEAD", "--", *patterns)
+    try:
+        return words[1], datetime.datetime.fromtimestamp(int(words[0]), datetime.UTC).date()
+    except (IndexError, ValueError, OverflowError, OSError):
+        return None
 
-    `rev-list` starts no hook, filter, pager or file monitor. It could fetch a missing commit through a command
+
+def _history(folder: Path) -> list[str]:
+    """The commits behind HEAD, newest first."""
+    return _rev_list(folder, f"--max-count={MAX_COMMITS}", "HEAD", "--")
+
+
+def _rev_list(folder: Path, *arguments: str) -> list[str]:
+    """The words that `git rev-list` prints; none where git cannot tell.
+
+    It starts no hook, filter, pager or file monitor. It could fetch a missing commit through a command
     that the repository's configuration names, so every transport is forbidden.
     """
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     environment |= {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "1"}
     # A relative entry would find a `git` that the checkout ships.
     environment["PATH"] = os.pathsep.join(filter(os.path.isabs, os.get_exec_path())) or os.devnull
-    command = ["git", "-C", str(folder), "--no-pager", "rev-list", f"--max-count={MAX_COMMITS}", "HEAD", "--"]
+    command = ["git", "-C", str(folder), "--no-pager", "rev-list", *arguments]
     try:
         done = subprocess.run(
             command, env=environment, stdin=subprocess.DEVNULL, capture_output=True, timeout=_GIT_SECONDS, check=True

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from compatcheck._knowledge.shapes.machine import BuildsFile, GpusFile, JetpackFile
     from compatcheck._knowledge.shapes.matrices import MatrixTable
     from compatcheck._knowledge.shapes.plan import PlanFile
+    from compatcheck._knowledge.shapes.resolve import ResolveFile
     from compatcheck._knowledge.shapes.text import TextFile
     from compatcheck._knowledge.shapes.weights import WeightsFile
 
@@ -136,6 +137,8 @@ class Index:
     def document(self, name: Literal["matrices"]) -> dict[str, MatrixTable]: ...
     @overload
     def document(self, name: Literal["plan"]) -> PlanFile: ...
+    @overload
+    def document(self, name: Literal["resolve"]) -> ResolveFile: ...
     @overload
     def document(self, name: Literal["text"]) -> TextFile: ...
     @overload

@@ -8,6 +8,7 @@ from compatcheck._knowledge.shapes.lab import LabFile, Survey
 from compatcheck._knowledge.shapes.machine import BuildsFile, GpusFile, JetpackFile
 from compatcheck._knowledge.shapes.matrices import MatrixTable
 from compatcheck._knowledge.shapes.plan import PlanFile
+from compatcheck._knowledge.shapes.resolve import ResolveFile
 from compatcheck._knowledge.shapes.text import TextFile
 from compatcheck._knowledge.shapes.weights import WeightsFile
 from compatcheck._knowledge.shapes.wheels import WheelsFile
@@ -25,6 +26,7 @@ OWN_SHAPES: dict[str, type] = {
     "lab": LabFile,
     "matrices": dict[str, MatrixTable],
     "plan": PlanFile,
+    "resolve": ResolveFile,
     "text": TextFile,
     "weights": WeightsFile,
     "wheels": WheelsFile,

@@ -1,0 +1,127 @@
+"""The loop: resolve, check, add the best fix as a bound, and resolve again."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from compatcheck._advice.resolve.additions import with_additions, without_doubles
+from compatcheck._advice.resolve.concessions import MOST_CONCESSIONS, Concessions
+from compatcheck._advice.resolve.gpu import concerns_gpu
+from compatcheck._advice.resolve.imported import Code
+from compatcheck._advice.resolve.judging import Check, Checked, Judge
+from compatcheck._advice.resolve.repairs import Repairs
+from compatcheck._advice.resolve.request import Candidate, Request
+from compatcheck._advice.resolve.solver import Refusals
+from compatcheck._advice.throwaway import NotInstallable
+from compatcheck._model.report import Finding, Report
+
+_MOST_ADDING_ROUNDS = 4
+_MOST_CHECKS_BY_VERSIONS = 30
+_MOST_CHECKS_BY_FILES = 8
+
+
+class Unresolvable(Exception):
+    def __init__(self, request: Request, refusals: Refusals) -> None:
+        self.request, self.refusals = request, refusals
+
+
+@dataclass(frozen=True)
+class Search:
+    code: Code
+    own_name: str
+    judge: Judge
+    concessions: Concessions
+    repairs: Repairs
+
+    def best(self, request: Request, *, read_files: bool) -> Checked:
+        """The best candidate that was found, with what is still known against it. Raises `Unresolvable`."""
+        checked = self._improved(self.judge.by_versions(self._completed(request)), self.judge.by_versions)
+        if not read_files:
+            return checked
+        return self._improved(self._installed(checked.candidate), self.judge.by_files)
+
+    def settled(self, request: Request, first: str | None = None) -> Candidate:
+        outcome = self.concessions.settled(request, first)
+        if not isinstance(outcome, Candidate):
+            raise Unresolvable(*outcome)
+        return outcome
+
+    def _completed(self, request: Request) -> Candidate:
+        candidate = self.settled(request)
+        for _ in range(_MOST_ADDING_ROUNDS):
+            request = with_additions(candidate, self.code, self.judge.index, self.own_name)
+            if request == candidate.request:
+                break
+            candidate = self.settled(request)
+        return self.settled(without_doubles(candidate, self.judge.index), candidate.python)
+
+    def _installed(self, candidate: Candidate) -> Checked:
+        """The candidate checked by its files, after any package whose source fails to build has given way."""
+        for _ in range(MOST_CONCESSIONS):
+            try:
+                return self.judge.by_files(candidate)
+            except NotInstallable as error:
+                refusals, pin = Refusals({candidate.python: error.refusal}), error.refusal.unbuildable
+            request = self.concessions.past_failed_build(candidate.request, pin, candidate.python) if pin else None
+            if not request:
+                break
+            candidate = self.settled(request, candidate.python)
+        raise Unresolvable(candidate.request, refusals)
+
+    def _improved(self, checked: Checked, check: Check) -> Checked:
+        checks_left = _MOST_CHECKS_BY_VERSIONS if checked.modules is None else _MOST_CHECKS_BY_FILES
+        tried: set[str] = set()
+        while finding := next((each for each in self._to_mend(checked.report) if each.id not in tried), None):
+            tried.add(finding.id)
+            forcing = finding.severity == "broken" or concerns_gpu(finding)
+            for candidate in self.repairs.candidates(finding, checked.candidate, checked.report.facts, forcing=forcing):
+                if not checks_left:
+                    return checked
+                checks_left -= 1
+                try:
+                    other = check(candidate)
+                except NotInstallable:
+                    continue
+                if self._is_better(other, checked, finding):
+                    checked = other
+                    break
+        return checked
+
+    def _to_mend(self, report: Report) -> list[Finding]:
+        """What stops the GPU, what is broken, and what the main code may run into, in that order."""
+
+        def is_reached(finding: Finding) -> bool:
+            files = {finding.file, *(place.file for place in finding.chain[:1] + finding.also)}
+            return not files.isdisjoint(self.code.files) and not is_own_missing_import(finding)
+
+        findings = (
+            each for each in report.findings if each.severity == "broken" or concerns_gpu(each) or is_reached(each)
+        )
+        return sorted(findings, key=lambda finding: (not concerns_gpu(finding), finding.severity != "broken"))
+
+    def _is_better(self, new: Checked, old: Checked, finding: Finding) -> bool:
+        """Whether the finding is gone at no greater cost. A package that was missing may bring faults to mend next."""
+        now, before = self._to_mend(new.report), self._to_mend(old.report)
+        if any(each.id == finding.id for each in now) or _count_gpu(now) > _count_gpu(before):
+            return False
+        if concerns_gpu(finding) or finding.id.startswith(_MISSING):
+            return True
+        if finding.severity == "broken":
+            return _count_broken(now) <= _count_broken(before)
+        return _count_broken(now) <= _count_broken(before) and len(now) < len(before)
+
+
+_MISSING = "code/missing/"
+
+
+def is_own_missing_import(finding: Finding) -> bool:
+    """True for a module that the project's own code may import, as against one that a package does."""
+    return finding.id.startswith(_MISSING) and len(finding.subjects) == 1 and finding.severity != "broken"
+
+
+def _count_broken(findings: list[Finding]) -> int:
+    return sum(finding.severity == "broken" for finding in findings)
+
+
+def _count_gpu(findings: list[Finding]) -> int:
+    return sum(map(concerns_gpu, findings))
