@@ -23,6 +23,12 @@ def ids(text, **options):
         ("run.py", "from torch._six import PY3", "ImportError: cannot import name 'PY3'", "torch._six.py3"),
         ("run.py", "from torch._six import (inf,", "ImportError: cannot import name PY3", "torch._six.py3"),
         ("run.py", "old = torch._six.PY3", "AttributeError: 'module' object has no attribute 'PY3'", "torch._six.py3"),
+        (
+            "/venv/site-packages/keras/dtensor.py",
+            "from tensorflow.compat.v2.experimental import dtensor as dtensor_api",
+            "ImportError: cannot import name 'dtensor'",
+            "tensorflow.experimental.dtensor",
+        ),
         ("run.py", "run()", "Cannot import name 'PY3' from 'torch._six'", "torch._six.py3"),
         (
             "run.py",

@@ -187,11 +187,23 @@ def test_a_wrong_claim_is_disproved_and_loses_the_receipt(lab, cli, data, right,
 def test_another_record_may_take_over_beyond_an_edge(lab, data):
     record = RECORD.replace("import tool", "import tool; assert {'old', 'base'} & set(dir(tool)), 'other failure'")
     write(data, "tool/old", record.replace('{ require = ["tool >=2"] }, ', ""))
-    assert lab("verify", "--data", data).status == 1
+    unexplained = lab("verify", "--data", data)
+    assert (unexplained.status, "fails with another error: AssertionError" in unexplained.out) == (2, True)
     other = RECORD.partition("[reproducer]")[0].replace("tool >=1.1,<2", "tool <1.1 or ==2.*")
     write(data, "tool/other", other.replace("cannot import name 'old' from 'base'", "AssertionError: other failure"))
     assert lab("verify", "--data", data).status == 0
     assert "where tool/other applies instead" in (data / "lab/tool/old.json").read_text()
+
+
+def test_the_lab_without_its_extra_says_so(lab, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pip", None)
+    result = lab("verify")
+    assert (result.status, "install `compatcheck[lab]`" in result.err) == (2, True)
+
+
+def test_a_scripts_output_cannot_command_a_terminal_or_a_runner(lab):
+    result = attempt(lab, r"print('::error::x \x1b[2J https://me:hunter2@registry.example.org/')")
+    assert result.out.splitlines()[-2:] == [": :error::x  https://registry.example.org/", "passes"]
 
 
 def test_new_wording_keeps_the_receipt(lab, cli, data):

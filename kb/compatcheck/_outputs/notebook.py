@@ -29,7 +29,8 @@ class _Explainer:
         except CompatcheckError as fault:
             print(f"compatcheck: {inert(str(fault))}", file=sys.stderr)
             return
-        if report.findings or report.leads:
+        # Other leads would also follow a plain typo.
+        if report.findings or any(lead.origin in ("record", "pairing") for lead in report.leads):
             print(f"compatcheck: {report}")
 
 

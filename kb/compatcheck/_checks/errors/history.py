@@ -53,7 +53,7 @@ class _Lookup:
             return finding
         if self._library or self._is_shadowed:
             return None
-        return mismatch_finding(self.missing, self.evaluator, self.index.document("errors")["ambiguous"])
+        return mismatch_finding(self.missing, self.index, self.evaluator)
 
     def _from_history(self) -> Finding | None:
         """A finding if exactly one history explains the error, and a lead if exactly one may."""
@@ -116,6 +116,9 @@ class _Lookup:
             return False
         # Only a span that surely lacks the name, and that the library may be in, makes the error conclusive.
         may_lack = any(span.state == "-" and self._is_in(history, span.range) is not False for span in history.spans)
+        if missing.kind == "def" and has_name is False and not may_lack:
+            # A function that takes `**kwargs` hides what it accepts, and here the error has told.
+            return bool(history.present and self._owns_the_object(history))
         if missing.kind in ("class", "def"):
             return may_lack and (has_name is False or self._owns_the_object(history))
         if missing.imported and traceback and traceback.frames[-1].package == history.library:

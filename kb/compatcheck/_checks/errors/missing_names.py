@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
@@ -124,9 +124,8 @@ def _missing_name(match: re.Match[str], log: Log, errors: ErrorWordings) -> Miss
         owner = _owner_in_code(group, groups["name"], log, traceback) or ""
         if not owner:
             return None
-    if group == "module":
-        first, dot, rest = owner.partition(".")
-        owner = errors["short"].get(first, first) + dot + rest
+    if group == "module" or (group == "source" and "." in owner):
+        owner = _in_full(owner, errors["short"])
     elif group == "function":
         owner = re.sub(r"(?<!\w)init$", "__init__", owner)  # Markdown eats the underscores
     elif group == "constructor":
@@ -151,6 +150,13 @@ def _missing_name(match: re.Match[str], log: Log, errors: ErrorWordings) -> Miss
         loaded_from=file,
         called=tuple(called),
     )
+
+
+def _in_full(module: str, short: Mapping[str, str]) -> str:
+    prefix = module
+    while prefix and prefix not in short:
+        prefix = prefix.rpartition(".")[0]
+    return short[prefix] + module.removeprefix(prefix) if prefix else module
 
 
 def _owner_in_code(group: str, name: str, log: Log, traceback: Traceback | None) -> str | None:
