@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -21,9 +22,9 @@ from compatcheck._model.errors import InputError
 
 
 def command(
-    file: Annotated[
-        Path | None,
-        typer.Argument(metavar="FILE", help="A requirements file or lockfile. Default: the active environment."),
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", help="What `lock` reads. Default: the active environment."),
     ] = None,
     python: Python = None,
     python_version: PythonVersion = None,
@@ -42,22 +43,24 @@ def command(
     from compatcheck._inputs.assume import assuming
     from compatcheck._inputs.checkout_around import with_checkout
     from compatcheck._inputs.environment import read_environment
-    from compatcheck._inputs.lockfiles import Selection, read_lockfile
+    from compatcheck._inputs.lockfiles import Selection, read_lockfiles
     from compatcheck._inputs.settings import read_settings
     from compatcheck._knowledge.index.read import open_index
     from compatcheck._model.inert import inert
     from compatcheck._outputs.render.constraints import render_constraints
 
-    settings = read_settings(ignore=ignore, data=data, project=file)
+    settings = read_settings(ignore=ignore, data=data, project=files[0] if files else None)
     index = open_index(settings.data)
     selection = Selection(python_version, platform, extra or (), group or (), environment, not no_default_groups)
-    if file is None and selection != Selection():
+    if not files and selection != Selection():
         raise InputError("--python-version, --platform, --extra, --environment and the options for groups need a FILE")
-    if file is None:
+    if not files:
         facts = read_environment(python, index)
     else:
         selection = selection.suiting(read_environment(python, index)) if python else selection
-        facts = with_checkout(read_lockfile(file, index, selection), index)
+        facts = with_checkout(read_lockfiles(files, index, selection), index)
     facts = assuming(facts, assume or [], index)
     constraints = constraints_for(facts, index, settings.ignore, records_from_code(facts, index))
+    for cause in facts.unread:
+        print(inert(f"Not covered: {cause}."), file=sys.stderr)
     print(inert(render_constraints(constraints, facts, index)))

@@ -23,8 +23,12 @@ from compatcheck._cli.options import (
 
 
 def command(
-    file: Annotated[
-        Path | None, typer.Argument(metavar="FILE", help="The file, or its folder. Default: the project's.")
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[FILE]...",
+            help="A file, its folder, or - for standard input. Several are one install. Default: the project's.",
+        ),
     ] = None,
     python_version: PythonVersion = None,
     platform: Platform = None,
@@ -46,12 +50,12 @@ def command(
     from compatcheck._cli.checking import Checking
     from compatcheck._cli.console import counting_files
     from compatcheck._inputs.checkout_around import with_checkout
-    from compatcheck._inputs.lockfiles import Selection, read_lockfile
+    from compatcheck._inputs.lockfiles import Selection, read_lockfiles
     from compatcheck._inputs.settings import read_settings
 
-    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=file))
+    run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=files[0] if files else None))
     selection = Selection(python_version, platform, extra or (), group or (), environment, not no_default_groups)
-    facts = with_checkout(read_lockfile(file, run.index, selection), run.index)
+    facts = with_checkout(read_lockfiles(files or [], run.index, selection), run.index)
     report = check_facts(run.assuming(facts), run.index)
     if not metadata_only:
         with counting_files() as progress:

@@ -10,6 +10,9 @@ from typing import Literal
 Tool = Literal["pip", "uv", "uv-project", "poetry", "pdm", "pipenv", "conda", "pixi"]
 """`uv` is `uv pip`, and `uv-project` is uv with a pyproject.toml."""
 
+Medium = Literal["list", "image", "notebook", "script", "several"]
+"""What the requirements stand in. Only a `list` is for an environment that a command in the user's shell reaches."""
+
 
 @dataclass(frozen=True)
 class Table:
@@ -73,3 +76,4 @@ class Project:
     from_default_index: frozenset[str] = frozenset()
     hidden: frozenset[str] = frozenset()
     direct: frozenset[str] = frozenset()
+    medium: Medium = "list"

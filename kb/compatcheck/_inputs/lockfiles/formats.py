@@ -10,7 +10,20 @@ from itertools import pairwise
 from packaging.specifiers import InvalidSpecifier
 from packaging.version import InvalidVersion
 
-from compatcheck._inputs.lockfiles import conda_files, lists, pdm, pipenv, pixi, poetry, pylock, pyproject, uv
+from compatcheck._inputs.lockfiles import (
+    conda_files,
+    dockerfile,
+    lists,
+    notebooks,
+    pdm,
+    pipenv,
+    pixi,
+    poetry,
+    pylock,
+    pyproject,
+    scripts,
+    uv,
+)
 from compatcheck._inputs.lockfiles.source import Source
 from compatcheck._inputs.lockfiles.target import Listing, Target
 
@@ -31,6 +44,7 @@ _TERMINAL_LINE = re.compile(
     re.VERBOSE,
 )
 _TOML = re.compile(r"\[\[?[A-Za-z][\w.\"-]*\]\]?\s*(#|$)|(lock-)?version = ")
+_SETUP = re.compile(r"^(\[options\]|(from|import) (setuptools|distutils)\b)", re.MULTILINE)
 _YAML_KEY = re.compile(r"(?:dependencies|environments|packages?|channels):\s*(.*)")
 _YAML_VALUE = re.compile(r"-(\s|$)|[\[*&]|[\w-]+:(\s|$)")
 _BY_NAME: dict[str, Reader] = {
@@ -60,9 +74,18 @@ def read_listing(source: Source, target: Target) -> Listing:
 
 def _program_reader(source: Source) -> Reader | None:
     """The reader for a file in which the dependencies stand among other things."""
-    if source.path.name.lower() in ("setup.py", "setup.cfg"):
+    name = source.path.name.lower()
+    if source.is_notebook:
+        return notebooks.read
+    if scripts.OPENING in map(str.rstrip, source.lines):
+        return scripts.read
+    if dockerfile.is_dockerfile(source):
+        return dockerfile.read
+    if name in ("setup.py", "setup.cfg") or _SETUP.search(source.text):
         return pyproject.read_setup
-    return None
+    if name.endswith(".py"):
+        return scripts.read
+    return dockerfile.read if name.startswith("dockerfile") and not name.endswith(".txt") else None
 
 
 def _list_reader(source: Source) -> Reader:
@@ -116,6 +139,10 @@ def _toml_reader(source: Source, named: Reader | None) -> Reader:
     if has("metadata", "content-hash"):
         return poetry.read
     if "project" in table or has("tool", "poetry") or "dependency-groups" in table or "build-system" in table:
+        return pyproject.read
+    if "packages" in table or "dev-packages" in table:
+        return pipenv.read_pipfile
+    if source.path.name == "pyproject.toml" and (source.beside("setup.py") or source.beside("setup.cfg")):
         return pyproject.read
     if "package" in table and named is not uv.read:
         raise source.error("has packages but no [metadata] table, which comes last; the file is cut off")

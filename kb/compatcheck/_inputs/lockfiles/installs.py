@@ -75,7 +75,7 @@ class Shell:
             elif texts[0] not in ("echo", "printf") and _MENTIONS_INSTALL.search(" ".join(texts)):
                 self._not_understood(words[0].line, "an install that another command runs")
             elif script := self._installing_script(texts):
-                self._not_understood(words[0].line, f"the installs of the script {printable(script.name)}")
+                self._not_understood(words[0].line, f"the installs of {printable(script.name)}")
 
     def _assign(self, texts: Iterable[str], *, conditional: bool) -> None:
         for found in filter(None, map(_ASSIGNMENT.fullmatch, texts)):
@@ -86,7 +86,7 @@ class Shell:
 
     def _installing_script(self, texts: Sequence[str]) -> Path | None:
         name = texts[1] if texts[0] in (*_SHELLS, "source", ".") and texts[1:] else texts[0]
-        path = self._path(name) if name.endswith(".sh") else None
+        path = self._path(name) if name.endswith(".sh") else self._path("Makefile") if name == "make" else None
         if path and is_file(path) and _MENTIONS_INSTALL.search(Source.read(path, may_be_empty=True).text):
             return path
         return None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+import sys
 import tomllib
 from collections.abc import Collection, Sequence, Sized
 from dataclasses import dataclass
@@ -14,11 +15,13 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
+from compatcheck._inputs.source.notebook import MAX_NOTEBOOK_BYTES
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact
-from compatcheck._system.text import read_text_file
+from compatcheck._system.text import MAX_FILE_BYTES, read_text_file, text_of
 
 MAX_ENTRIES = 50_000
+STANDARD_INPUT = Path("standard input")
 _MAX_LINE, _MAX_DEPTH, _MAX_ALIASES = 2**20, 50, 1000
 _CONFLICT = re.compile(r"^(<{7}|>{7})( |$)", re.MULTILINE)
 _ENDLESS_NUMBER = re.compile(r"(?<!\d)\d{4000}")
@@ -69,25 +72,47 @@ class Source:
 
     @classmethod
     def read(cls, path: Path, *, may_be_empty: bool = False, shown_as: Path | None = None) -> Source:
+        limit = MAX_NOTEBOOK_BYTES if path.suffix == ".ipynb" else MAX_FILE_BYTES
         try:
-            source = cls(shown_as or path, read_text_file(path))
+            source = cls(shown_as or path, read_text_file(path, limit))
         except InputError as error:
             raise InputError(str(error).replace(str(path), str(shown_as or path))) from None
-        text = source.text
+        return source._checked(may_be_empty=may_be_empty)
+
+    @classmethod
+    def from_standard_input(cls) -> Source:
+        """The files that it includes are looked for from the current folder."""
+        if sys.stdin is None or sys.stdin.isatty():
+            raise InputError("`-` reads standard input: pipe a list in, as with `pip freeze | compatcheck lock -`")
+        data = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+        if len(data) > MAX_FILE_BYTES:
+            raise InputError(f"{STANDARD_INPUT}: larger than the limit of {MAX_FILE_BYTES // 2**20} MB")
+        return cls(STANDARD_INPUT, text_of(data))._checked(may_be_empty=False)
+
+    def _checked(self, *, may_be_empty: bool) -> Source:
+        text = self.text
         if not text.strip() and not may_be_empty:
-            raise source.error("the file is empty")
+            raise self.error("the file is empty")
         if "\0" in text:
-            raise source.error("this is not a text file, or is UTF-16 with no byte-order mark; save it as UTF-8")
+            raise self.error("this is not a text file, or is UTF-16 with no byte-order mark; save it as UTF-8")
         if text.lstrip().startswith("version https://git-lfs"):
-            raise source.error("this is a Git LFS pointer, not the file itself; run `git lfs pull`", 1)
+            raise self.error("this is a Git LFS pointer, not the file itself; run `git lfs pull`", 1)
         if conflict := _CONFLICT.search(text):
-            raise source.error("an unresolved merge conflict", text.count("\n", 0, conflict.start()) + 1)
+            raise self.error("an unresolved merge conflict", text.count("\n", 0, conflict.start()) + 1)
+        if self.is_notebook:
+            return self  # its outputs hold pictures, each on one line
         if digits := _ENDLESS_NUMBER.search(text):
-            raise source.error("a number of thousands of digits", text.count("\n", 0, digits.start()) + 1)
-        for number, line in enumerate(source.lines, 1):
+            raise self.error("a number of thousands of digits", text.count("\n", 0, digits.start()) + 1)
+        for number, line in enumerate(self.lines, 1):
             if len(line) > _MAX_LINE:
-                raise source.error(f"longer than the limit of {_MAX_LINE // 2**20} MB for a line", number)
-        return source
+                raise self.error(f"longer than the limit of {_MAX_LINE // 2**20} MB for a line", number)
+        return self
+
+    @property
+    def is_notebook(self) -> bool:
+        return self.path.suffix.lower() == ".ipynb" or (
+            self.text.lstrip().startswith("{") and '"cell_type"' in self.text
+        )
 
     def error(self, message: str, line: int | None = None) -> InputError:
         return InputError(f"{self.path}{f':{line}' if line else ''}: {message}")

@@ -17,7 +17,7 @@ from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._model.clause import normalize
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact, Facts
-from compatcheck._model.project import Dependency, PackageIndex, Tool
+from compatcheck._model.project import Dependency, Medium, PackageIndex, Tool
 
 _USUAL_PYTHON = "3.12"
 # Where a file allows several, the nearest to the usual one is tried first, and the newest, which few use yet, last.
@@ -99,6 +99,7 @@ class Listing:
     installable: bool = False
     unnamed: Sequence[Dependency] = ()
     name: str = ""
+    medium: Medium = "list"
 
 
 def _platform(name: str) -> _Platform:
@@ -274,10 +275,11 @@ class Target:
     def environment(self) -> str:
         return normalize(self._selection.environment or "default")
 
-    def refuse_unused(self, kind: str) -> None:
+    @property
+    def unused_options(self) -> list[str]:
+        """The options that were given and that the file has no use for."""
         asked = {"extra": self.extras, "group": self.groups, "environment": self._selection.environment}
-        if unused := [option for option, value in asked.items() if value and option not in self._mattered]:
-            raise self.source.error(f"--{unused[0]} does not apply to this {kind}")
+        return [option for option, value in asked.items() if value and option not in self._mattered]
 
     @property
     def _platform_mattered(self) -> bool:

@@ -86,7 +86,11 @@ def wish_list(listing: Listing, target: Target) -> WishList:
     chosen = [each for each in declared if each.table in selected]
     addressed = [_wish(each, each.address) for each in chosen if each.address and each.name != (listing.name or None)]
     by_address = {wish.name for wish in addressed}
-    written = [] if listing.complete else [each for each in chosen if _is_as_written(each, facts.get(each.name))]
+    written = (
+        []
+        if listing.complete or listing.tool == "pipenv"
+        else [each for each in chosen if _is_as_written(each, facts.get(each.name))]
+    )
     requirements = [_wish(each, each.text) for each in written if each.name not in by_address]
     extras = {each.name: found[1] for each in chosen if (found := _EXTRAS.match(each.text))}
     native, not_understood = [], list(target.unread)
@@ -110,7 +114,7 @@ def wish_list(listing: Listing, target: Target) -> WishList:
         native=_in_order(native),
         extras={table.name: _of_table(declared, table) for table in _extra_tables(declared)},
         indexes=tuple(dict.fromkeys(index for index in listing.declared.indexes if index.role != "channel")),
-        python=specifiers_of(target.stated_python) if target.stated_python else "",
+        python=_python_range(target.stated_python),
         own_name=normalize(listing.name),
         is_complete=listing.complete,
         not_understood=tuple(dict.fromkeys(not_understood)),
@@ -128,6 +132,11 @@ def specifiers_of(fact: Fact) -> str:
     if re.fullmatch(r"[\d.]+", fact.text):
         return f"=={fact.text}.*"
     return str(fact.versions.to_specifier_set() or "")
+
+
+def _python_range(python: Fact | None) -> str:
+    """A pin on one patch release stands for its series, since wheels are built for a series."""
+    return re.sub(r"^(==\d+\.\d+)\.\d+(\.\*)?$", r"\1.*", specifiers_of(python)) if python else ""
 
 
 def _is_as_written(dependency: Dependency, fact: Fact | None) -> bool:

@@ -31,7 +31,8 @@ class Wishes:
 
     `others` are declarations that a person might have taken instead: the packaging metadata beside a requirements.txt,
     or whatever a lock was made from. `hints` are weaker: each install command of the README by itself, as they may be
-    optional or alternatives, and the Dockerfile. `own_name` is the project's, and no list asks for it.
+    optional or alternatives, and the Dockerfile unless nothing else declares anything.
+    `own_name` is the project's, and no list asks for it.
     `python` is the range that `main` gives, or else the first of `others`; a hint's own is often the one in use.
     `not_understood` says, each with its file and line, what may be missing from `main` and `others`.
     """
@@ -121,15 +122,19 @@ class _Reading:
         told = [path for path in told if not _FOR_TOOLS.search(str(path.relative_to(path.anchor or folder)).lower())]
         plain = [path for path in files if path not in (*packaging, *images, *locks) and not _is_for_tools(path)]
         lists = self._first(_in_readme_order(plain, told, folder))
-        own = self._first([path for path in packaging if _declares(path)][:1])
+        own = self._first(packaging[:1])
         installs_itself = next((path.name.startswith(".") or path == folder for path in told), False)
         prefers_own = installs_itself or not any(
             each.kind == "requirements file" or each.file in told for each in lists
         )
         declared = [*self._first(locks), *([*own, *lists] if prefers_own else [*lists, *own])]
         understood = len(self._not_understood)
-        hints += self._first(images[:0])
-        del self._not_understood[understood:]
+        image = self._first(images[:1])
+        if any(each.asks_for_anything for each in declared):
+            hints += image
+            del self._not_understood[understood:]
+        else:
+            declared += image
         return self.wishes([_with_own_folder(each, own) for each in declared], hints, files)
 
     def wishes(self, declared: Sequence[WishList], hints: Sequence[WishList], files: Sequence[Path]) -> Wishes:
@@ -151,12 +156,6 @@ class _Reading:
 
 def _is_for_tools(path: Path) -> bool:
     return bool(_FOR_TOOLS.search(path.name.lower()))
-
-
-def _declares(path: Path) -> bool:
-    """False for a pyproject.toml or setup.cfg that only holds the settings of tools."""
-    marks = {"pyproject.toml": r"^\[(project|tool\.poetry|dependency-groups)\b", "setup.cfg": r"^\[options\b"}
-    return bool(re.search(marks.get(path.name, ""), Source.read(path, may_be_empty=True).text, re.MULTILINE))
 
 
 def _in_readme_order(paths: Sequence[Path], told: Sequence[Path], folder: Path) -> list[Path]:
