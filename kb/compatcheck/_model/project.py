@@ -60,6 +60,7 @@ class Project:
     come from the default index, the index that it came from. No address holds a user name or password.
 
     `from_default_index` names the packages that an installer has yet to fetch, by version, from the public index.
+    In a file of several installs, `steps` counts which one brought each package along with what that requires.
     `hidden` names those whose version the file does not show, as in `pandas @ file:///croot/pandas/work`.
     `direct` names those that come from a folder, a file or a repository, the project itself among them.
     """
@@ -77,3 +78,4 @@ class Project:
     hidden: frozenset[str] = frozenset()
     direct: frozenset[str] = frozenset()
     medium: Medium = "list"
+    steps: Mapping[str, int] = field(default_factory=dict)

@@ -108,6 +108,7 @@ def _project(path: Path, listing: Listing, target: Target) -> Project:
         hidden=frozenset(listing.hidden),
         direct=frozenset(listing.direct),
         medium=listing.medium,
+        steps=listing.steps,
     )
 
 

@@ -188,7 +188,7 @@ class _Build:
             stage.copies.made += [(name.lstrip("/"), _absolute(stage.folder, destination)) for name in names]
         elif (other := self._named.get(origin.lower())) and other is not stage and _hold_packages(names, other):
             stage.origins.append(other)
-            stage.shell.installed.add(other.shell.installed.listing("stage"), afresh=True)
+            stage.shell.installed.take_over(other.shell.installed)
         if len(stage.copies.made) > _MOST_COPIES:
             raise self._source.error(f"more than the limit of {_MOST_COPIES:,} copied files", instruction.line)
 

@@ -44,7 +44,7 @@ _TERMINAL_LINE = re.compile(
     re.VERBOSE,
 )
 _TOML = re.compile(r"\[\[?[A-Za-z][\w.\"-]*\]\]?\s*(#|$)|(lock-)?version = ")
-_SETUP = re.compile(r"^(\[options\]|(from|import) (setuptools|distutils)\b)", re.MULTILINE)
+_SETUP = re.compile(r"^(install_requires\s*=|(from|import) (setuptools|distutils)\b)", re.MULTILINE)
 _YAML_KEY = re.compile(r"(?:dependencies|environments|packages?|channels):\s*(.*)")
 _YAML_VALUE = re.compile(r"-(\s|$)|[\[*&]|[\w-]+:(\s|$)")
 _BY_NAME: dict[str, Reader] = {

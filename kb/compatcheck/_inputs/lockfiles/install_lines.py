@@ -13,7 +13,7 @@ from compatcheck._inputs.lockfiles.shell_words import Word
 _PIP = re.compile(r"pip[\d.]*(\.exe)?")
 _PYTHON = re.compile(r"(python[\d.]*(\.exe)?|py|\{sys\.executable\}|\$\{?\w*PYTHON\w*\}?)", re.IGNORECASE)
 _CONDA = ("conda", "mamba", "micromamba")
-_WRAPPERS = ("sudo", "env", "time", "exec", "command", "nohup", "xargs")
+_WRAPPERS = ("sudo", "env", "time", "exec", "command", "nohup")
 _ASSIGNMENT = re.compile(r"\w+=")
 _PROJECT_TOOLS = {"poetry": ("install", "add"), "pdm": ("install", "sync", "add"), "pipenv": ("install", "sync")}
 _PROJECT_TOOLS |= {"uv": ("sync", "add"), "pixi": ("install", "add")}

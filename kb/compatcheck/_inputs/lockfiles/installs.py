@@ -104,8 +104,10 @@ class Shell:
             self.installed.remove(self._subject(word.text, install) for word in install.packages)
         else:
             afresh = bool(install.values("--upgrade", "--force-reinstall", "--ignore-installed", "--reinstall"))
+            alone = bool(install.values("--no-deps", "--no-dependencies"))
+            self.installed.step += 1
             for listing in self.listings(install):
-                for name in self.installed.add(listing, afresh=afresh, conditional=conditional):
+                for name in self.installed.add(listing, afresh=afresh, conditional=conditional, alone=alone):
                     self._not_understood(install.line, f"which {name} is installed, since that hangs on a condition")
 
     def _subject(self, name: str, install: Install) -> str:

@@ -22,6 +22,7 @@ class _Package:
     build: Fact | None
     direct: bool
     hidden: bool
+    step: int | None
 
 
 @dataclass(eq=False)
@@ -31,18 +32,28 @@ class Layers:
     indexes: tuple[PackageIndex, ...] = ()
     unnamed: tuple[Dependency, ...] = ()
     notes: tuple[str, ...] = ()
+    step: int = 0
 
     def copy(self) -> Layers:
         return replace(self, packages=dict(self.packages))
+
+    def take_over(self, other: Layers) -> None:
+        """Lay another environment's files over this one's."""
+        self.packages |= other.packages
+        self.indexes = tuple(dict.fromkeys([*self.indexes, *other.indexes]))
+        self.step = max(self.step, other.step)
 
     def remove(self, names: Iterable[str]) -> None:
         for name in names:
             self.packages.pop(name, None)
 
-    def add(self, listing: Listing, *, afresh: bool = False, conditional: bool = False) -> list[str]:
+    def add(
+        self, listing: Listing, *, afresh: bool = False, conditional: bool = False, alone: bool = False
+    ) -> list[str]:
         """Lay one install over the others, and return the packages whose version that leaves in doubt.
 
-        An installer keeps a package that already fits, unless it is told to install `afresh`.
+        An installer keeps a package that already fits, unless it is told to install `afresh`. Packages that are
+        installed `alone`, without what they require, can move no other, and belong to no step.
         """
         facts = {fact.subject: fact for fact in listing.facts}
         self.python = facts.pop("python", self.python)
@@ -52,19 +63,26 @@ class Layers:
         declared: dict[str, list[Dependency]] = {}
         for dependency in listing.declared.dependencies:
             declared.setdefault(dependency.name, []).append(dependency)
-        in_doubt = []
+        in_doubt, step = [], None if alone else self.step
         for name, fact in facts.items():
             if not is_package(name) or not fact.present:
                 continue
             build = facts.get(build_subject(name) or "")
-            new = _Package(fact, tuple(declared.get(name, ())), build, name in listing.direct, name in listing.hidden)
+            new = _Package(
+                fact, tuple(declared.get(name, ())), build, name in listing.direct, name in listing.hidden, step
+            )
             old = self.packages.get(name)
             fits = old is not None and not old.fact.any_build.versions.is_disjoint(fact.any_build.versions)
             if old and conditional and (afresh or not fits) and old.fact.text != fact.text:
                 new = replace(new, fact=any_of([old.fact, fact]), build=None)
                 in_doubt.append(name)
             elif old and fits and not (afresh or new.direct or new.hidden or _names_other_build(fact, old.fact)):
-                new = replace(old, fact=both(old.fact, fact), dependencies=old.dependencies + new.dependencies)
+                new = replace(
+                    old,
+                    fact=both(old.fact, fact),
+                    dependencies=old.dependencies + new.dependencies,
+                    step=step or old.step,
+                )
             self.packages[name] = new
         return in_doubt
 
@@ -78,6 +96,7 @@ class Layers:
             direct=[each.fact.subject for each in packages if each.direct],
             hidden=[each.fact.subject for each in packages if each.hidden],
             unnamed=self.unnamed,
+            steps={each.fact.subject: each.step for each in packages if each.step},
         )
 
 

@@ -21,7 +21,6 @@ class _Package(Shape):
     version: str = ""
     extras: tuple[str, ...] = ()
     markers: str | None = None
-    sys_platform: str = ""
     index: str | None = None
     file: str = ""
     git: str = ""
@@ -169,9 +168,7 @@ def _declared(pipfile: Source, indexes: Mapping[str, PackageIndex]) -> Iterator[
         for name, value in packages.items():
             package = _Package(version=value) if isinstance(value, str) else value
             extras = f"[{','.join(package.extras)}]" if package.extras else ""
-            markers = [package.markers, package.sys_platform and f"sys_platform {package.sys_platform}"]
-            marker = " and ".join(f"({each})" for each in markers if each)
-            yield Dependency(
+            marker = package.marker
             dependency = Dependency(
                 normalize(name),
                 f"{name}{extras}{'' if package.version == '*' else package.version}{f'; {marker}' if marker else ''}",

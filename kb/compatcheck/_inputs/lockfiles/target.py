@@ -100,6 +100,7 @@ class Listing:
     unnamed: Sequence[Dependency] = ()
     name: str = ""
     medium: Medium = "list"
+    steps: Mapping[str, int] = field(default_factory=dict)
 
 
 def _platform(name: str) -> _Platform:

@@ -54,6 +54,7 @@ def _one_project(projects: Sequence[Project]) -> Project:
         indexes=tuple(dict.fromkeys(index for each in projects for index in each.indexes)),
         served_by={name: index for each in projects for name, index in each.served_by.items()},
         from_default_index=frozenset.intersection(*(_not_elsewhere(each, projects) for each in projects)),
+        direct=frozenset.union(*(each.direct for each in projects)),
         hidden=frozenset.union(*(each.hidden for each in projects)),
     )
 
