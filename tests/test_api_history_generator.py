@@ -6,13 +6,13 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
+from compatcheck_scrapers.api_history.reading import Reader
+from compatcheck_scrapers.api_history.surface import Library, Names, agreed, decode
 from packaging.version import Version
 
 from compatcheck._model.errors import CompatcheckError
 from compatcheck_scrapers import api_history
 from compatcheck_scrapers.api_history.changes import changes_text
-from compatcheck_scrapers.api_history.reading import Reader
-from compatcheck_scrapers.api_history.surface import Library, Names, agreed, decode
 from conftest import ROOT
 
 LIBRARY = Library("lib", ["lib"], "1")

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from compatcheck._model.errors import CompatcheckError, InputError
 from compatcheck_scrapers.api_history.changes import changes_text
-from compatcheck_scrapers.api_history.fetching import surfaces
-from compatcheck_scrapers.api_history.surface import Library
+from compatcheck_scrapers.api_history.library import Library
+from compatcheck_scrapers.api_history.sampling import samples
 
 
 def refresh_api_history(data: Path, cache: Path, subjects: Sequence[str], progress: Callable[[str], None]) -> None:
@@ -23,7 +23,7 @@ def refresh_api_history(data: Path, cache: Path, subjects: Sequence[str], progre
     for subject in subjects or table:
         library = Library(subject, **table[subject])
         try:
-            text = changes_text(library, surfaces(library, cache, progress))
+            text = changes_text(library, samples(library, cache, progress))
         except CompatcheckError as error:
             failures.append(f"{subject}: {error}")
         else:

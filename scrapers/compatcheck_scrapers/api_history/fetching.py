@@ -1,8 +1,7 @@
-"""Which releases to look at, and each one's surface. Wheels come through uv and are deleted after use."""
+"""A library's releases, and each one's surface. Wheels come through uv and are deleted after use."""
 
 from __future__ import annotations
 
-import gzip
 import itertools
 import json
 import re
@@ -10,19 +9,21 @@ import subprocess
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
+from compatcheck._inputs.surfaces.reading import Reader
+from compatcheck._inputs.surfaces.surface import Surface, agreed, decode, packed, unpacked
+from compatcheck._knowledge.history_file import history_stem
 from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._model.errors import CompatcheckError
 from compatcheck._system.files import write_whole
 from compatcheck._system.uv import find_python, run_uv
-from compatcheck_scrapers.api_history.reading import Reader
-from compatcheck_scrapers.api_history.surface import Library, Surface, agreed, decode, encode
+from compatcheck_scrapers.api_history.library import Library
 from compatcheck_scrapers.releases import ReleaseFile, ask_pip, files_in
 
 # Smallest wheels first: those for Linux carry CUDA.
@@ -35,7 +36,7 @@ _PLATFORMS = {
 
 
 @dataclass(frozen=True)
-class _Release:
+class Release:
     distribution: str
     version: Version
     files: list[ReleaseFile]
@@ -45,64 +46,48 @@ class _Release:
         return f"{self.distribution}=={self.version}"
 
 
-def surfaces(library: Library, cache: Path, progress: Callable[[str], None]) -> Iterator[tuple[Version, Surface]]:
-    """The last usable release of each series, oldest first. A surface that `cache` holds is not fetched again.
-
-    A run of series that are skipped or unreadable comes as its first release, with what its two neighbours agree on.
-    """
-    reader = Reader(library)
-    releases = _last_of_each_series(library)
-    wanted = _sampled(list(releases), library.every)
-    earlier: Surface = {}
-    skipped: list[Version] = []
-    for version, release in releases.items():
-        if version not in wanted:
-            skipped.append(version)
-            continue
-        saved = cache / library.subject / f"{version}.json.gz"
-        if not saved.is_file():
-            try:
-                found = _fetched(library, release, reader, earlier, cache)
-            except CompatcheckError as error:
-                progress(f"{library.subject} {version}: left out: {error}")
-                skipped.append(version)
-                continue
-            write_whole(saved, gzip.compress(json.dumps(encode(found)).encode(), 1))
-            progress(f"{library.subject} {version}")
-        if surface := decode(json.loads(gzip.decompress(saved.read_bytes()))):
-            if skipped and earlier:
-                yield skipped[0], agreed(earlier, surface)
-            yield version, surface
-            earlier, skipped = surface, []
-
-
-def _last_of_each_series(library: Library) -> dict[Version, _Release]:
+def releases_of(library: Library) -> list[Release]:
+    """The releases from `since` on, oldest first. Of a release and its post-releases, only the last."""
     if library.subject == "python":
-        return {Version(each): _Release("python", Version(each), []) for each in PYTHONS if find_python(each)}
-    last: dict[tuple[int, ...], _Release] = {}
+        return [Release("python", Version(each), []) for each in PYTHONS if find_python(each)]
+    by_series: dict[tuple[int, ...], list[Release]] = {}
     for distribution in filter(None, [library.formerly, library.name]):
         files = defaultdict(list)
         for file in files_in(ask_pip(distribution)):
             if file.version >= Version(library.since):
                 files[file.version].append(file)
-        # Within a series, a release with a wheel outranks one without.
-        for version in sorted(files, key=lambda version: (any(file.tags for file in files[version]), version)):
-            last[library.series(version)] = _Release(distribution, version, files[version])
-    return {release.version: release for _, release in sorted(last.items())}
+        last = {Version(version.base_version): version for version in sorted(files)}
+        for series, versions in itertools.groupby(last.values(), key=library.series):
+            by_series[series] = [Release(distribution, version, files[version]) for version in versions]
+    return [release for series in sorted(by_series) for release in by_series[series]]
 
 
-def _sampled(versions: list[Version], every: int) -> set[Version]:
-    """One in `every` of each major version's series, with its first and its last."""
-    majors = [list(group) for _, group in itertools.groupby(versions, key=lambda version: version.major)]
-    return {version for major in majors for version in (*major[::every], major[-1])}
+class Fetcher:
+    """Gives the surfaces of one library's releases. One that `cache` holds is not fetched again."""
 
+    def __init__(self, library: Library, cache: Path, progress: Callable[[str], None]) -> None:
+        self._library, self._cache, self._progress = library, cache, progress
+        self._reader = Reader(library.shallow)
 
-def _fetched(library: Library, release: _Release, reader: Reader, earlier: Surface, cache: Path) -> Surface:
-    cache.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=cache) as scratch:
-        if library.run:
-            return _run(library, release, Path(scratch), earlier)
-        return reader.read(_unpack(library, release, Path(scratch)))
+    def surface(self, release: Release, earlier: Surface) -> Surface:
+        """Empty if the release cannot be read. A lazy module is asked for the names that it had in `earlier`."""
+        library = self._library
+        saved = self._cache / history_stem(library.subject) / f"{release.version}.json.gz"
+        if saved.is_file():
+            return unpacked(saved.read_bytes())
+        self._cache.mkdir(parents=True, exist_ok=True)
+        try:
+            with tempfile.TemporaryDirectory(dir=self._cache) as scratch:
+                if library.run:
+                    found = _run(library, release, Path(scratch), earlier)
+                else:
+                    found = self._reader.read(_unpack(library, release, Path(scratch)), library.modules)
+        except CompatcheckError as error:
+            self._progress(f"{library.subject} {release.version}: left out: {error}")
+            return {}
+        write_whole(saved, packed(found))
+        self._progress(f"{library.subject} {release.version}")
+        return found
 
 
 def _install(root: Path, *arguments: str, python: str = sys.executable) -> None:
@@ -113,7 +98,7 @@ def _install(root: Path, *arguments: str, python: str = sys.executable) -> None:
         raise CompatcheckError(" ".join(done.output.split())[-300:])
 
 
-def _unpack(library: Library, release: _Release, root: Path) -> Path:
+def _unpack(library: Library, release: Release, root: Path) -> Path:
     if library.built_with:
         (root / "constraints.txt").write_text(library.built_with)
         _install(root, "--no-deps", "--build-constraints", str(root / "constraints.txt"), release.pin)
@@ -130,7 +115,7 @@ def _unpack(library: Library, release: _Release, root: Path) -> Path:
     raise CompatcheckError("it has no wheel")
 
 
-def _run(library: Library, release: _Release, root: Path, earlier: Surface) -> Surface:
+def _run(library: Library, release: Release, root: Path, earlier: Surface) -> Surface:
     if library.subject == "python":
         return _walked(library, str(find_python(str(release.version))), root, earlier)
     fitting = [python for python in PYTHONS if any(file.installs_on(python) for file in release.files)]

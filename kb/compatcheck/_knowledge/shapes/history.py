@@ -23,6 +23,7 @@ class LibraryLine(StrictTable):
     built: NotRequired[dict[str, str]]
     formerly: NotRequired[str]
     every: NotRequired[int]
+    patches: NotRequired[bool]
     assembled_from: NotRequired[str]
     unsure: NotRequired[str]
     unread: NotRequired[str]

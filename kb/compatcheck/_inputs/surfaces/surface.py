@@ -1,42 +1,11 @@
-"""What one release offers, and the entry that says which library to look at."""
+"""What one release offers."""
 
 from __future__ import annotations
 
+import gzip
+import json
 from dataclasses import dataclass, field
 from typing import Any
-
-from packaging.version import Version
-
-
-@dataclass(frozen=True)
-class Library:
-    """One line of `api-libraries.toml`, which explains the keys."""
-
-    subject: str
-    modules: list[str]
-    since: str = "0"
-    distribution: str = ""
-    depth: int = 2
-    run: bool = False
-    shallow: str = ""
-    inner: str = ""
-    built_with: str = ""
-    beside: dict[str, str] = field(default_factory=dict)
-    built: dict[str, str] = field(default_factory=dict)
-    formerly: str = ""
-    every: int = 1
-    assembled_from: str = ""
-    unsure: str = ""
-    unread: str = ""
-    borrows: dict[str, str] = field(default_factory=dict)
-
-    @property
-    def name(self) -> str:
-        """What to ask the index for."""
-        return self.distribution or self.subject
-
-    def series(self, version: Version) -> tuple[int, ...]:
-        return (*version.release, 0, 0)[: self.depth]
 
 
 @dataclass
@@ -71,9 +40,14 @@ def agreed(one: Surface, other: Surface) -> Surface:
     return both
 
 
-def encode(surface: Surface) -> dict[str, Any]:
-    return {scope: [" ".join(names.sure), " ".join(names.perhaps), names.open] for scope, names in surface.items()}
-
-
 def decode(saved: dict[str, Any]) -> Surface:
     return {scope: Names(set(row[0].split()), set(row[1].split()), row[2]) for scope, row in saved.items()}
+
+
+def packed(surface: Surface) -> bytes:
+    rows = {scope: [" ".join(names.sure), " ".join(names.perhaps), names.open] for scope, names in surface.items()}
+    return gzip.compress(json.dumps(rows).encode(), 1)
+
+
+def unpacked(saved: bytes) -> Surface:
+    return decode(json.loads(gzip.decompress(saved)))

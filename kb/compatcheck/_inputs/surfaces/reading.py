@@ -6,38 +6,44 @@ import hashlib
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from compatcheck_scrapers.api_history.outline import Class, Outline, outline
-from compatcheck_scrapers.api_history.surface import Library, Names, Surface
+from compatcheck._inputs.surfaces.outline import Class, Outline, outline
+from compatcheck._inputs.surfaces.surface import Names, Surface
 
 _FILE = re.compile(r"(\w+)(?:\.(pyi?)|(?:\.[\w-]+)?\.(?:so|pyd))")
 # Only that these exist is kept.
 _UNREAD = re.compile(r"/(_vendor|_distutils|testing/_internal|backend/test|benchmarks?)/|_test\.py$|/test_\w+\.py$")
+_NO_MODULES = ("bin", "docs", "examples", "scripts", "test", "tests", "__pycache__")
+_LARGEST_FILE = 8_000_000
 
 
 class Reader:
-    """Reads one library's releases in turn. A file that did not change since the last one is not parsed again."""
+    """Reads one library's releases in turn. A file that did not change since the last one is not parsed again.
 
-    def __init__(self, library: Library) -> None:
-        self._library = library
+    Of the files whose paths match `shallow`, only the names at module level are kept.
+    """
+
+    def __init__(self, shallow: str = "") -> None:
+        self._shallow = shallow
         self._parsed: dict[bytes, Outline] = {}
 
-    def read(self, root: Path) -> Surface:
+    def read(self, root: Path, tops: Sequence[str]) -> Surface:
+        """The surface of the modules `tops`, and of all below them, in a folder such as `site-packages`."""
         earlier, self._parsed = self._parsed, {}
         modules: dict[str, list[Outline]] = defaultdict(list)
         packages, compiled = set(), set()
-        for path, stem, suffix in self._files(root):
+        for path, stem, suffix in _files(root, tops):
             package = path.rpartition("/")[0].replace("/", ".")
-            module = package if stem == "__init__" else f"{package}.{stem}"
+            module = package if stem == "__init__" else f"{package}.{stem}".lstrip(".")
             packages.add(package)
-            if not suffix or _UNREAD.search(path):
+            if not suffix or _UNREAD.search(path) or (root / path).stat().st_size > _LARGEST_FILE:
                 compiled.add(module)
                 continue
             content = (root / path).read_bytes()
             key = hashlib.sha1(path.encode() + content, usedforsecurity=False).digest()
-            shallow = bool(self._library.shallow and re.search(self._library.shallow, path))
+            shallow = bool(self._shallow and re.search(self._shallow, path))
             self._parsed[key] = earlier.get(key) or outline(
                 content.decode("utf-8-sig", errors="replace"), shallow=shallow, stub=suffix == "pyi"
             )
@@ -45,19 +51,38 @@ class Reader:
         for module in compiled - modules.keys():
             modules[module] = [Outline(Names(open=True))]
         for package in packages:
-            while package.startswith(tuple(self._library.modules)):
+            while package.startswith(tuple(tops)):
                 modules.setdefault(package, [])
                 package = package.rpartition(".")[0]
         return _Linker(dict(modules), packages).surface()
 
-    def _files(self, root: Path) -> Iterator[tuple[str, str, str | None]]:
-        for top in self._library.modules:
-            for folder, below, names in os.walk(root / top.replace(".", "/")):
-                below[:] = [name for name in below if name.isidentifier() and name not in ("tests", "include")]
-                relative = Path(folder).relative_to(root).as_posix()
-                for name in names:
-                    if match := _FILE.fullmatch(name):
-                        yield f"{relative}/{name}", match[1], match[2]
+
+def top_modules(root: Path, package: str = "") -> list[str]:
+    """The outermost modules in an unpacked wheel. A namespace such as `google` is shared, so those in it count."""
+    found = set()
+    for path in (root / package.replace(".", "/")).iterdir():
+        if match := _FILE.fullmatch(path.name):
+            found.add(f"{package}.{match[1]}".lstrip("."))
+        elif path.is_dir() and path.name.isidentifier() and path.name not in _NO_MODULES:
+            name = f"{package}.{path.name}".lstrip(".")
+            holds_code = any(_FILE.fullmatch(each.name) for each in path.iterdir())
+            found.update([name] if holds_code else top_modules(root, name))
+    return sorted(found)
+
+
+def _files(root: Path, tops: Sequence[str]) -> Iterator[tuple[str, str, str | None]]:
+    """The path, stem and suffix of each module's file. A compiled one has no suffix."""
+    for top in tops:
+        place = root / top.replace(".", "/")
+        for file in place.parent.glob(f"{place.name}.*"):
+            if match := _FILE.fullmatch(file.name):
+                yield file.relative_to(root).as_posix(), match[1], match[2]
+        for folder, below, names in os.walk(place):
+            below[:] = [name for name in below if name.isidentifier() and name not in ("tests", "include")]
+            relative = Path(folder).relative_to(root).as_posix()
+            for name in names:
+                if match := _FILE.fullmatch(name):
+                    yield f"{relative}/{name}", match[1], match[2]
 
 
 class _Linker:

@@ -8,7 +8,7 @@ import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from compatcheck_scrapers.api_history.surface import Names
+from compatcheck._inputs.surfaces.surface import Names
 
 # Nine tenths of a library are docstrings and function bodies. Cutting them first makes parsing that much cheaper.
 _LONG_STRING = re.compile(r'"""[^"]*+(?:"(?!"")[^"]*+)*+"""')
