@@ -6,13 +6,15 @@ from dataclasses import asdict
 from pathlib import Path
 
 import pytest
-from compatcheck_scrapers.api_history.reading import Reader
-from compatcheck_scrapers.api_history.surface import Library, Names, agreed, decode
 from packaging.version import Version
 
+from compatcheck._inputs.surfaces.reading import Reader
+from compatcheck._inputs.surfaces.states import Sample
+from compatcheck._inputs.surfaces.surface import Names, agreed, decode
 from compatcheck._model.errors import CompatcheckError
 from compatcheck_scrapers import api_history
 from compatcheck_scrapers.api_history.changes import changes_text
+from compatcheck_scrapers.api_history.library import Library
 from conftest import ROOT
 
 LIBRARY = Library("lib", ["lib"], "1")
@@ -25,13 +27,19 @@ def write(root, files):
     return root
 
 
+def sample(series, surface):
+    return Sample(Version(series), Version(f"{series}.5"), surface)
+
+
 @pytest.fixture
 def changes(tmp_path):
     """The rows for releases 1.0.5, 1.1.5 and so on, each given as its files."""
 
     def run(*releases):
-        reader = Reader(LIBRARY)
-        read = [(Version(f"1.{n}.5"), reader.read(write(tmp_path / str(n), each))) for n, each in enumerate(releases)]
+        reader = Reader()
+        read = [
+            sample(f"1.{n}", reader.read(write(tmp_path / str(n), each), ["lib"])) for n, each in enumerate(releases)
+        ]
         return [row.replace("\t", " | ") for row in changes_text(LIBRARY, read).splitlines()[1:]]
 
     return run
@@ -134,7 +142,7 @@ def test_an_assembled_api_is_held_under_the_names_that_users_write(tmp_path):
         "python/kept.py": "",
         "python/added.py": "",
     }
-    read = [(Version(f"{n}.0"), walk_assembled(tmp_path / str(n), files)) for n, files in enumerate([old, new], 1)]
+    read = [sample(f"{n}.0", walk_assembled(tmp_path / str(n), files)) for n, files in enumerate([old, new], 1)]
     assert changes_text(ASSEMBLED, read).splitlines()[1:] == [
         "module\tlib.flags\t+1.0 ?2.0\tFLAGS",
         "module\tlib.nn\t+1.0 -2.0\tdropout",
@@ -153,7 +161,7 @@ def test_a_name_that_a_release_may_offer_unseen_is_never_lacking(changes):
     assert changes({"__init__.py": "Sequence = 1"}, {"__init__.py": "from typing import Sequence"}) == [
         "module | lib | +1.0 ?1.1 | Sequence"
     ]
-    read = [(Version(f"{n}.0"), {"module lib": Names(names)}) for n, names in enumerate([{"AFast", "b"}, set()], 1)]
+    read = [sample(f"{n}.0", {"module lib": Names(names)}) for n, names in enumerate([{"AFast", "b"}, set()], 1)]
     assert changes_text(Library("lib", ["lib"], unsure="Fast$"), read).splitlines()[1:] == [
         "module\tlib\t+1.0 -2.0\tb",
         "module\tlib\t+1.0 ?2.0\tAFast",

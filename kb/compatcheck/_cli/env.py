@@ -16,6 +16,7 @@ from compatcheck._cli.options import (
     Lock,
     MetadataOnly,
     NoDefaultGroups,
+    Online,
     Python,
     ReportFormat,
 )
@@ -40,6 +41,7 @@ def command(
     verify_plan: Annotated[
         bool, typer.Option("--verify-plan", help="Try the plan in a dry run of the installer. Uses the network.")
     ] = False,
+    online: Online = False,
     output: ReportFormat = "text",
     assume: Assume = None,
     ignore: Ignore = None,
@@ -60,10 +62,14 @@ def command(
 
     run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=lock))
     installed = read_environment(python, run.index, may_run=imports or verify_plan)
-    report = check_facts(run.assuming(installed), run.index)
+    report = by_records = check_facts(run.assuming(installed), run.index)
     if not metadata_only:
         with counting_files() as count:
             report = with_code(report, run.index, progress=count)
+        if online:
+            from compatcheck._checks.names.online import with_boundaries
+
+            report = with_boundaries(report, run.index, lambda index: with_code(by_records, index), progress)
     if imports:
         from compatcheck._checks.imports import check_imports
 

@@ -1,11 +1,12 @@
 from __future__ import annotations
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from compatcheck._cli.options import Assume, Data, FailOn, Ignore, Keep, Python, ReportFormat
+from compatcheck._cli.options import Assume, Data, FailOn, Ignore, Keep, Online, Python, ReportFormat
 
 
 def command(
@@ -14,6 +15,7 @@ def command(
         typer.Argument(metavar="PATH...", help="Folders, scripts, notebooks, .pt, .wts, .onnx or config.json."),
     ],
     python: Python = None,
+    online: Online = False,
     output: ReportFormat = "text",
     assume: Assume = None,
     ignore: Ignore = None,
@@ -25,14 +27,18 @@ def command(
     from compatcheck._checks.code import with_code
     from compatcheck._checks.models import check_stacks
     from compatcheck._cli.checking import Checking
-    from compatcheck._cli.console import counting_files
+    from compatcheck._cli.console import counting_files, progress
     from compatcheck._inputs.environment import read_environment
     from compatcheck._inputs.inspected import read_inspected
     from compatcheck._inputs.settings import read_settings
 
     run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=paths[0]))
     stacks = read_inspected(paths, read_environment(python, run.index) if python else None, run.index)
-    report = check_stacks([run.assuming(stack) for stack in stacks], run.index)
-    with counting_files() as progress:
-        report = with_code(report, run.index, installed=False, progress=progress)
+    by_records = check_stacks([run.assuming(stack) for stack in stacks], run.index)
+    with counting_files() as count:
+        report = with_code(by_records, run.index, installed=False, progress=count)
+    if online:
+        from compatcheck._checks.names.online import with_boundaries
+
+        report = with_boundaries(report, run.index, partial(with_code, by_records, installed=False), progress)
     run.finish(report)
