@@ -43,6 +43,9 @@ inputs:
   ask:
     description: Ask for the one version that would settle a lead.
     default: "false"
+  online:
+    description: Let the bot read a library's releases from the package index, to find those that have a missing name.
+    default: "false"
   data:
     description: A folder of the repository's own records. Needs a checkout.
     default: ""
@@ -82,6 +85,7 @@ runs:
         LABEL: ${{ inputs.label }}
         LABEL_ONLY: ${{ inputs.label-only }}
         ASK: ${{ inputs.ask }}
+        ONLINE: ${{ inputs.online }}
         DATA: ${{ inputs.data }}
         LOGIN: ${{ inputs.login }}
       run: |
@@ -89,6 +93,7 @@ runs:
         if [ "$DRY_RUN" = true ]; then options+=(--dry-run); fi
         if [ "$LABEL_ONLY" = true ]; then options+=(--label-only); fi
         if [ "$ASK" = true ]; then options+=(--ask); fi
+        if [ "$ONLINE" = true ]; then options+=(--online); fi
         "$RUNNER_TEMP/compatcheck/bin/compatcheck" bot "${options[@]}" ${LABEL:+--label "$LABEL"} ${DATA:+--data "$DATA"}
     - name: Check the lockfile
       if: inputs.lockfile != ''

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from compatcheck._advice.plan import finished
 from compatcheck._checks.code import with_code
-from compatcheck._checks.errors import diagnose_text
+from compatcheck._checks.errors import diagnose_log
+from compatcheck._checks.errors.online import diagnose_online
 from compatcheck._checks.records import check_facts
 from compatcheck._inputs import environment as installed
 from compatcheck._inputs import lockfiles
@@ -19,6 +20,7 @@ from compatcheck._inputs.assume import assuming
 from compatcheck._inputs.checkout_around import with_checkout
 from compatcheck._inputs.inspected import read_as_one
 from compatcheck._inputs.logs import text as written
+from compatcheck._inputs.logs.log import log_of
 from compatcheck._knowledge.index.read import Index, open_index
 from compatcheck._model.facts import Facts
 from compatcheck._model.report import Report
@@ -79,6 +81,7 @@ def diagnose(
     ignore: Names = (),
     keep: Names = (),
     data: Folders = (),
+    online: bool = False,
 ) -> Report:
     """The known failures that a log, a bug report or an exception shows. `facts` override the versions in it.
 
@@ -89,7 +92,8 @@ def diagnose(
         text = "".join(traceback.format_exception(text))
         facts = facts or replace(installed.read_environment(Path(sys.executable), index), source="this environment")
     given = assuming(facts or Facts(""), _listed(assume), index)
-    return printable(finished(diagnose_text(text, index, given), index, _listed(ignore), _listed(keep)))
+    explain = diagnose_online if online else diagnose_log
+    return printable(finished(explain(log_of(text, index), index, given), index, _listed(ignore), _listed(keep)))
 
 
 def _listed(names: Names) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from compatcheck._cli.options import Data, Ignore
+from compatcheck._cli.options import Data, Ignore, Online
 from compatcheck._model.errors import InputError
 
 command = typer.Typer()
@@ -22,6 +22,7 @@ def answer(
     label: Annotated[str | None, typer.Option(metavar="NAME", help="Keep this label on issues with a finding.")] = None,
     label_only: Annotated[bool, typer.Option("--label-only", help="Label, and never comment.")] = False,
     ask: Ask = False,
+    online: Online = False,
     login: Annotated[
         str, typer.Option(metavar="NAME", help="The account that an app's token acts as.")
     ] = "github-actions[bot]",
@@ -51,6 +52,7 @@ def answer(
         label=label,
         label_only=label_only,
         ask=ask,
+        online=online,
         ignore=settings.ignore,
         keep=settings.keep,
         login=login,
@@ -64,6 +66,7 @@ def replay(
     repository: Annotated[str, typer.Argument(metavar="OWNER/REPO", help="The repository on GitHub.")],
     last: Annotated[int, typer.Option(min=1, metavar="N", help="How many issues to read, newest first.")] = 200,
     ask: Ask = False,
+    online: Online = False,
     timeout: Timeout = 30,
     ignore: Ignore = None,
     data: Data = None,
@@ -77,7 +80,7 @@ def replay(
     from compatcheck._outputs.bot.options import BotOptions
 
     settings = read_settings(ignore=ignore, data=data)
-    options = BotOptions(ask=ask, ignore=settings.ignore, keep=settings.keep)
+    options = BotOptions(ask=ask, online=online, ignore=settings.ignore, keep=settings.keep)
     github, index = GitHub.configured(timeout), open_index(settings.data)
     for text in past.replay(checked_repository(repository), last, github, index, options):
         print(text, flush=True)

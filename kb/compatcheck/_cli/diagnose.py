@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from compatcheck._cli.options import Assume, Data, FailOn, Format, Ignore, Keep, Lock, Python
+from compatcheck._cli.options import Assume, Data, FailOn, Format, Ignore, Keep, Lock, Online, Python
 
 
 def command(
@@ -16,6 +16,7 @@ def command(
     ] = "-",
     python: Python = None,
     lock: Lock = None,
+    online: Online = False,
     output: Format = "text",
     assume: Assume = None,
     ignore: Ignore = None,
@@ -32,6 +33,7 @@ def command(
     from compatcheck._inputs.settings import read_settings
     from compatcheck._model.errors import InputError
     from compatcheck._model.facts import Facts
+    from compatcheck._model.inert import inert
 
     run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=lock))
     facts = Facts("")
@@ -60,4 +62,9 @@ def command(
             raise InputError(f"{file}: {error.strerror}; name a file that holds the error, or pipe it in") from None
     if not python and not lock:
         facts = traced_environment(log, run.index) or facts
-    run.finish(diagnose_log(log, run.index, run.assuming(facts)))
+    facts = run.assuming(facts)
+    if online:
+        from compatcheck._checks.errors.online import diagnose_online
+
+        run.finish(diagnose_online(log, run.index, facts, lambda message: progress(inert(message))))
+    run.finish(diagnose_log(log, run.index, facts))

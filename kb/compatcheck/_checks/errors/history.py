@@ -7,20 +7,21 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from compatcheck._checks.errors.code_lines import failing_line, module_read_from
+from compatcheck._checks.errors.code_lines import FROM_IMPORT, failing_line, module_read_from
 from compatcheck._checks.errors.missing_names import MissingName, missing_names
-from compatcheck._checks.errors.without_history import mismatch_finding
+from compatcheck._checks.errors.without_history import library_lacking, mismatch_finding
 from compatcheck._checks.names.wording import finding_for
 from compatcheck._inputs.logs.log import Log
-from compatcheck._knowledge.history import History, histories, library_of
+from compatcheck._knowledge.history import History, histories, library_modules, library_of
 from compatcheck._knowledge.index.read import Index
-from compatcheck._knowledge.shapes.history import LibrariesFile
+from compatcheck._knowledge.modules import providers
 from compatcheck._model.clause import parse_clause
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Truth
 from compatcheck._model.report import Finding
 
 _COMPOUND = re.compile(r"[a-z\d][A-Z_][A-Za-z]|[A-Z]{2}[a-z]")
+_MOST_FRAMES = 2
 _LIBRARY_FOLDER = re.compile(r"-packages/|/src/|/lib(64)?/python|/Lib/|/lib/\w+(/__init__)?\.py$")
 
 
@@ -28,14 +29,24 @@ def history_findings(
     log: Log, index: Index, evaluator: Evaluator, explained: Collection[int]
 ) -> list[tuple[int, Finding]]:
     """The line and the finding, or lead, of each missing name that is on no `explained` line."""
-    table = index.document("api-libraries")
     found: dict[tuple[str, ...], tuple[int, Finding]] = {}
     for missing in missing_names(log, index.document("errors"), explained):
-        if finding := _Lookup(missing, log, index, table, evaluator).finding():
+        if finding := _Lookup(missing, log, index, evaluator).finding():
             # A caller that tries a name's old place and then its new one has one problem, not two.
             problem = (*finding.subjects, finding.severity)
             found.setdefault(problem, (log.line_at(missing.position), replace(finding, matched=missing.wording)))
     return list(found.values())
+
+
+def names_to_fetch(
+    log: Log, index: Index, evaluator: Evaluator, explained: Collection[int]
+) -> dict[str, list[MissingName]]:
+    """The missing names that no history settles, under each distribution that they may belong to."""
+    wanted: dict[str, list[MissingName]] = {}
+    for missing in missing_names(log, index.document("errors"), explained):
+        for distribution in _Lookup(missing, log, index, evaluator).unsettled_in():
+            wanted.setdefault(distribution, []).append(missing)
+    return wanted
 
 
 @dataclass(frozen=True)
@@ -45,15 +56,38 @@ class _Lookup:
     missing: MissingName
     log: Log
     index: Index
-    table: LibrariesFile
     evaluator: Evaluator
 
     def finding(self) -> Finding | None:
         if finding := self._from_history():
             return finding
-        if self._library or self._is_shadowed:
+        # A fetched history holds only the names that it could date, so its silence says nothing.
+        if self._library in self.index.document("api-libraries")["libraries"] or self._is_shadowed:
             return None
         return mismatch_finding(self.missing, self.index, self.evaluator)
+
+    def unsettled_in(self) -> list[str]:
+        """The distributions that may own the name, unless a history explains it. None of them is a guess."""
+        missing = self.missing
+        known = self._from_history()
+        if (known and known.severity == "broken") or self._library or self._is_shadowed:
+            return []
+        if missing.kind in ("package", "module"):
+            library = library_lacking(missing, self.index, self.evaluator)
+            return [library.subject] if library else []
+        imported = [name for module in self._modules_of_object for name in providers(self.index, module)[:1]]
+        return imported or [self.evaluator.fact(package).subject for package in missing.packages[:_MOST_FRAMES]]
+
+    @cached_property
+    def _modules_of_object(self) -> list[str]:
+        """The modules from which the quoted code takes the class or function, by an import or on the failing line."""
+        missing = self.missing
+        owner = missing.owner.partition(".")[0]
+        imports = FROM_IMPORT.finditer(self.log.text)
+        modules = [found["module"] for found in imports if owner in re.findall(r"\w+", found["names"])]
+        if missing.traceback and (module := module_read_from(owner, failing_line(self.log, missing.traceback))):
+            modules.append(module)
+        return modules
 
     def _from_history(self) -> Finding | None:
         """A finding if exactly one history explains the error, and a lead if exactly one may."""
@@ -72,10 +106,7 @@ class _Lookup:
     @cached_property
     def _library(self) -> str | None:
         """The library with a history whose modules hold the name."""
-        for library, line in self.table["libraries"].items():
-            if any(f"{self.missing.dotted}.".startswith(f"{module}.") for module in line["modules"]):
-                return library
-        return None
+        return library_of(self.index, self.missing.dotted) if self.missing.kind in ("package", "module") else None
 
     @cached_property
     def _is_shadowed(self) -> bool:
@@ -100,7 +131,7 @@ class _Lookup:
         missing = self.missing
         owners = {missing.owner, *(f"{name}.__init__" for name in missing.called)}
         bare_method = missing.kind == "def" and "." not in missing.owner and missing.owner != "__init__"
-        for library in self.table["libraries"]:
+        for library in library_modules(self.index):
             for history in histories(self.index, library, missing.kind, missing.name):
                 if history.owner in owners or (bare_method and history.owner.endswith(f".{missing.owner}")):
                     yield history
@@ -143,7 +174,7 @@ class _Lookup:
     def _owns_the_object(self, history: History) -> Truth:
         """Whether the class or function in the error is this library's. Many libraries have a `Model` or a `load`."""
         missing = self.missing
-        modules = self.table["libraries"][history.library]["modules"]
+        modules = library_modules(self.index)[history.library]
         if history.library in missing.packages:
             return True
         mentioned = any(map(self.log.searchable.mentions, modules))
@@ -152,7 +183,7 @@ class _Lookup:
         distinctive = compound or (qualified and (mentioned or self._is_released_call()))
         if history.library != "python" and history.owner.endswith(missing.owner) and distinctive:
             return True
-        if missing.kind == "def" and self._is_called_through(modules):
+        if any(module.partition(".")[0] in modules for module in self._modules_of_object):
             return True
         return None if mentioned else False
 
@@ -163,14 +194,6 @@ class _Lookup:
             return False
         frame = traceback.frames[-1]
         return bool(frame.package or library_of(self.index, frame.path.lstrip("./").partition("/")[0]))
-
-    def _is_called_through(self, modules: Collection[str]) -> bool:
-        """Whether the line that failed calls the function by one of these modules, as `torchaudio.load(` does."""
-        traceback = self.missing.traceback
-        if not traceback:
-            return False
-        owner = module_read_from(self.missing.owner, failing_line(self.log, traceback))
-        return bool(owner and owner.partition(".")[0] in modules)
 
 
 def _count_distinct(found: list[History]) -> int:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from compatcheck._checks.errors.missing_names import MissingName
+from compatcheck._inputs.environment.owners import Owners
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.modules import providers
 from compatcheck._model.evaluate import Evaluator
@@ -13,7 +14,7 @@ from compatcheck._model.record import Fix
 from compatcheck._model.report import Finding
 
 _UNKNOWN = "Which releases have the name is not known."
-ONLINE_HINT = Fix(advice="Run this again with `--online`, which reads the releases to find those that have the name.")
+ONLINE_HINT = Fix(advice="`compatcheck diagnose --online` reads the releases, to find those that have the name.")
 
 
 def library_lacking(missing: MissingName, index: Index, evaluator: Evaluator) -> Fact | None:
@@ -26,6 +27,9 @@ def library_lacking(missing: MissingName, index: Index, evaluator: Evaluator) ->
         return next((fact for fact in offered if fact.present), None if offered[0].is_absent else offered[0])
     if top in index.document("errors")["ambiguous"]:
         return None
+    installation = evaluator.facts.installation
+    if installation and (owner := Owners(installation).of_module(missing.owner)):
+        return evaluator.fact(owner)
     fact = evaluator.fact(evaluator.aliases.subject(evaluator.aliases.subject_of_module(missing.owner)))
     is_installed = fact.present or _asker(missing) or "-packages/" in (missing.loaded_from or "")
     return fact if is_installed and not fact.is_absent else None

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any
 
 from compatcheck._advice.plan import finished
-from compatcheck._checks.errors import diagnose_text
+from compatcheck._checks.errors import diagnose_log
+from compatcheck._checks.errors.online import diagnose_online
+from compatcheck._inputs.logs.log import log_of
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.errors import InputError
 from compatcheck._model.report import Report
@@ -24,7 +26,8 @@ _MOST_READINGS = 3
 
 
 def report_on_issue(issue: Issue, index: Index, options: BotOptions) -> Report:
-    return finished(diagnose_text(issue.text, index), index, options.ignore, options.keep)
+    explain = diagnose_online if options.online else diagnose_log
+    return finished(explain(log_of(issue.text, index), index), index, options.ignore, options.keep)
 
 
 def answer_event(path: Path, github: GitHub, index: Index, options: BotOptions) -> Iterator[str]:

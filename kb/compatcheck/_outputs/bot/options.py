@@ -13,6 +13,7 @@ class BotOptions:
     label: str | None = None
     label_only: bool = False
     ask: bool = False
+    online: bool = False
     ignore: tuple[str, ...] = ()
     keep: tuple[str, ...] = ()
     login: str = ""
