@@ -218,7 +218,7 @@ def test_a_dry_run_rules_out_a_plan_and_the_next_is_taken(plan, tmp_path):
     (tmp_path / "uv.toml").write_text(f"no-index = true\nfind-links = ['{tmp_path}']\n")
     report = plan({"a": OLD_ALPHA, "b": NEW_BETA}, {"alpha": "1.0", "core": "2.1"}, "--verify-plan")
     assert (report["plan"]["install"], report["plan"]["verified"]) == (["alpha>=2,<2.1"], True)
-    assert "core<2 was ruled out by a dry run: the result would have b." in report["notes"][-1]
+    assert "Installing core<2 was ruled out by a trial: the result would have b." in report["notes"]
 
 
 @pytest.mark.parametrize("seed", range(12))

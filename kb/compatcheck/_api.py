@@ -66,11 +66,13 @@ def read_path(path: StrPath, *more: StrPath) -> Facts:
     return read_as_one([Path(each) for each in (path, *more)], open_index())
 
 
-def check(facts: Facts, *, assume: Names = (), ignore: Names = (), keep: Names = (), data: Folders = ()) -> Report:
+def check(
+    facts: Facts, *, assume: Names = (), ignore: Names = (), keep: Names = (), data: Folders = (), upgrade: Names = ()
+) -> Report:
     """The known failures that the facts show, with a plan. The keywords are the command line's options."""
     index = _index(data)
     report = with_code(check_facts(assuming(facts, _listed(assume), index), index), index)
-    return finished(report, index, _listed(ignore), _listed(keep))
+    return finished(report, index, _listed(ignore), _listed(keep), upgrade=_listed(upgrade))
 
 
 def diagnose(

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import sys
+from collections.abc import Sequence
 from typing import NoReturn
 
 import typer
 
 from compatcheck._advice.plan import finished
-from compatcheck._cli.console import terminal
+from compatcheck._cli.console import progress, terminal
 from compatcheck._inputs.assume import assuming
 from compatcheck._inputs.settings import Settings
 from compatcheck._knowledge.index.read import open_index
@@ -15,6 +17,11 @@ from compatcheck._model.facts import Facts
 from compatcheck._model.report import VERDICTS, Report
 from compatcheck._outputs.render.json import render_json
 from compatcheck._outputs.render.text import render_text
+
+
+def _on_a_terminal(message: str) -> None:
+    if sys.__stderr__ and sys.__stderr__.isatty():
+        progress(message)
 
 
 class Checking:
@@ -27,8 +34,19 @@ class Checking:
     def assuming(self, facts: Facts) -> Facts:
         return assuming(facts, self._assume, self.index)
 
-    def finish(self, report: Report, *, verify_plan: bool = False) -> NoReturn:
-        report = finished(report, self.index, self._settings.ignore, self._settings.keep, verify=verify_plan)
+    def finish(
+        self, report: Report, *, verify_plan: bool = False, upgrade: Sequence[str] = (), read_code: bool = True
+    ) -> NoReturn:
+        report = finished(
+            report,
+            self.index,
+            self._settings.ignore,
+            self._settings.keep,
+            verify=verify_plan,
+            upgrade=upgrade,
+            read_code=read_code,
+            progress=_on_a_terminal,
+        )
         print(self._rendered(report), flush=True)
         raise typer.Exit(int(VERDICTS.index(report.verdict) <= VERDICTS.index(self._settings.fail_on)))
 

@@ -39,9 +39,18 @@ def command(
         int, typer.Option(min=1, metavar="SECONDS", help="With --imports, the time allowed for a package.")
     ] = 180,
     verify_plan: Annotated[
-        bool, typer.Option("--verify-plan", help="Try the plan in a dry run of the installer. Uses the network.")
+        bool,
+        typer.Option(
+            "--verify-plan",
+            help="Install the plan's result in a throwaway folder and read its code. "
+            "Uses the network, and may build source distributions.",
+        ),
     ] = False,
     online: Online = False,
+    upgrade: Annotated[
+        list[str] | None,
+        typer.Option(metavar="CLAUSE", help="Report what an upgrade such as 'numpy>=2' would break. Repeatable."),
+    ] = None,
     output: ReportFormat = "text",
     assume: Assume = None,
     ignore: Ignore = None,
@@ -60,6 +69,8 @@ def command(
     from compatcheck._inputs.project_files import find_lockfile
     from compatcheck._inputs.settings import read_settings
 
+    if upgrade and imports:
+        raise InputError("--imports runs what is installed, and cannot go with --upgrade; use --verify-plan")
     run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=lock))
     installed = read_environment(python, run.index, may_run=imports or verify_plan)
     report = by_records = check_facts(run.assuming(installed), run.index)
@@ -87,4 +98,4 @@ def command(
             if lock:
                 raise
             report = replace(report, notes=(*report.notes, f"The project's lockfile was not compared: {error}."))
-    run.finish(report, verify_plan=verify_plan)
+    run.finish(report, verify_plan=verify_plan, upgrade=upgrade or (), read_code=not metadata_only)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 
 from compatcheck._checks.records import without_ignored
 from compatcheck._knowledge.index.read import Index
@@ -10,15 +10,36 @@ from compatcheck._model.report import Report
 
 
 def finished(
-    report: Report, index: Index, ignore: Collection[str] = (), keep: Collection[str] = (), *, verify: bool = False
+    report: Report,
+    index: Index,
+    ignore: Collection[str] = (),
+    keep: Collection[str] = (),
+    *,
+    verify: bool = False,
+    upgrade: Sequence[str] = (),
+    read_code: bool = True,
+    progress: Callable[[str], None] = lambda _: None,
 ) -> Report:
     """The report without what is ignored, with its plan, and with each fix worked out for this stack.
 
-    `keep` names packages that must not move. With `verify`, the installer tries the plan in a dry run.
+    `keep` names packages that must not move. With `verify`, the plan is tried in a throwaway environment, as is
+    a stack that is not installed. With `upgrade` clauses, the report is on the stack after them, and on its code too
+    if `read_code`.
     """
-    report = without_ignored(report, ignore)
-    if not report.findings and not any(lead.matched for lead in report.leads):
-        return report
-    from compatcheck._advice.plan.planner import Planner  # a sound environment does not pay for loading it
+    shown = without_ignored(report, ignore)
+    must_install = verify and not report.facts.installation
+    if not (shown.findings or any(lead.matched for lead in shown.leads) or upgrade or must_install):
+        return shown
+    # A sound environment does not pay for loading these.
+    from compatcheck._advice.plan.planner import Planner
+    from compatcheck._advice.plan.upgrade import Upgrade
 
-    return Planner(report, index, ignore, keep).planned(verify=verify)
+    wanted = Upgrade.of(upgrade, report.facts, index)
+    if upgrade:
+        shown = without_ignored(wanted.report_after(report, index, read_code=read_code), ignore)
+    if not verify:
+        return Planner(shown, index, ignore, keep, wanted).planned()
+    from compatcheck._advice.plan.online import Online
+
+    online = Online(index, ignore, keep, wanted, progress)
+    return online.of_file(shown) if must_install else online.of_environment(shown)

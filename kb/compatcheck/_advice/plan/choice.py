@@ -28,13 +28,13 @@ class ReleaseChoice:
 
     def wanted(self, name: str, specifiers: str, *, loose: bool) -> Wanted | str:
         """What to ask the installer for, or why no release will do."""
-        if isinstance(refusal := self._installable(name, specifiers), str):
+        if isinstance(refusal := self.installable(name, specifiers), str):
             return refusal
         for preferred in self._preferences(name):
             narrowed = tightest([*specifiers.split(","), *preferred.split(",")])
-            if not version_range(narrowed).is_empty and not isinstance(self._installable(name, narrowed), str):
+            if not version_range(narrowed).is_empty and not isinstance(self.installable(name, narrowed), str):
                 specifiers = narrowed
-        allowed = self._installable(name, specifiers)
+        allowed = self.installable(name, specifiers)
         wanted = Wanted(name, _in_order(specifiers))
         if isinstance(allowed, list) and allowed and not loose:
             release = self._nearest(name, allowed)
@@ -51,7 +51,7 @@ class ReleaseChoice:
                 preferences.append(f"=={followed.major}.{followed.minor}.*")
         return preferences
 
-    def _installable(self, name: str, specifiers: str) -> list[Version] | str:
+    def installable(self, name: str, specifiers: str) -> list[Version] | str:
         """The listed releases that could be installed, or why there is none. Empty where the list cannot tell."""
         versions, listed = Fact.within(name, specifiers).any_build.versions, self._releases.listed(name)
         allowed = list(versions.filter(self._releases.installable(name)))

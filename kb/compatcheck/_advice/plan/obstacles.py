@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -21,7 +21,7 @@ from compatcheck._model.record import Entry, Fix, Pairing, subjects_of
 from compatcheck._model.report import Finding, Origin
 
 # Added to the cost of the packages that a fix moves.
-_PER_RANK, _NOT_RUN, _LOOSE = 2, 3, 20
+_PER_RANK, _NOT_RUN, _LOOSE, _LAST_RESORT = 2, 3, 20, 70
 
 
 @dataclass(frozen=True)
@@ -51,10 +51,15 @@ def _moved_by(fixes: Sequence[Fix]) -> list[str]:
 
 
 class Obstacles:
-    """Knows which checks each package bears on, so that a change repeats only those."""
+    """Knows which checks each package bears on, so that a change repeats only those.
 
-    def __init__(self, findings: Sequence[Finding], stack: Stack, index: Index) -> None:
-        self._stack, self._index = stack, index
+    The fixes among the `last_resorts` are taken only where the others cost much more.
+    """
+
+    def __init__(
+        self, findings: Sequence[Finding], stack: Stack, index: Index, last_resorts: Collection[Fix] = ()
+    ) -> None:
+        self._stack, self._index, self._last_resorts = stack, index, last_resorts
         self._checks: dict[str, dict[str, Check]] = defaultdict(dict)
         self._bearing: dict[str, set[str]] = defaultdict(set)
         self._outcomes: dict[tuple[object, ...], Obstacle | None] = {}
@@ -149,16 +154,16 @@ class Obstacles:
         if name in changes or not is_unmet(requirement, fact):
             return None
         routes = [Route((Change(wanted, str(requirement.specifier)),), 0)]
-        version, was = evaluator.facts.about(name).version, self._stack.facts.about(wanted).version
+        version, was = evaluator.facts.about(name).version, self._stack.installed(wanted)
         if version and was and wanted in changes and fact.present:
             upward = fact.versions.is_subset(version_range(f">{was.public}"))
             routes.append(Route((Change(name, f"{'>' if upward else '<'}{version.public}", loose=True),), _LOOSE))
         return Obstacle(key, f"requirements/{wanted}", "requirement", tuple(routes))
 
     def _routes(self, finding: Finding, evaluator: Evaluator) -> tuple[Route, ...]:
-        unproved = _NOT_RUN * (finding.evidence != "reproduced")
+        unproved = 0 if finding.evidence == "reproduced" else _NOT_RUN
         return tuple(
-            Route(changes, rank * _PER_RANK + unproved, fix.advice)
+            Route(changes, rank * _PER_RANK + unproved + (_LAST_RESORT if fix in self._last_resorts else 0), fix.advice)
             for rank, fix in enumerate(finding.fixes)
             for changes in self._as_changes(fix, evaluator)
             if changes

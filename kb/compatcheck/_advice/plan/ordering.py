@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from compatcheck._advice.installers import instructions_for, project_tool
+from compatcheck._advice.installers.new_python import new_environment
 from compatcheck._advice.installers.projects import ProjectTool
 from compatcheck._advice.order import NoCommand, Order, Wanted
 from compatcheck._advice.plan.changes import Changes
 from compatcheck._advice.plan.stack import Stack
+from compatcheck._checks.code.wanted import Wanted as InstalledByChoice
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import name_in
 from compatcheck._model.report import Drift
@@ -30,14 +32,16 @@ class Procedure:
 
 
 class Ordering:
-    def __init__(self, stack: Stack, index: Index, drift: Sequence[Drift]) -> None:
-        self._stack, self._facts = stack, stack.facts
+    def __init__(self, stack: Stack, index: Index, drift: Sequence[Drift], new_python: str = "") -> None:
+        self._stack, self._facts, self._new_python = stack, stack.facts, new_python
         self._conda_variants = index.document("plan")["conda_variants"]
         self._tool = self._harmless_tool(drift)
 
     def order(self, changes: Changes, culprits: Sequence[str]) -> Order:
         moved = [self._stack.wanted(change) for _, change in sorted(changes.items()) if change.specifiers is not None]
         removed = sorted(name for name, change in changes.items() if change.specifiers is None)
+        if self._new_python:
+            return Order(install=(*moved, *self._asked_for(changes)), culprits=tuple(culprits))
         held = sorted({name for each in moved for name in self._endangered_by(each.name)} - changes.keys())
         return Order(
             install=tuple(map(self._in_its_variant, moved)),
@@ -49,7 +53,10 @@ class Ordering:
 
     def procedure(self, order: Order) -> Procedure:
         try:
-            instructions = instructions_for(order, self._facts, self._tool)
+            if self._new_python:
+                instructions = new_environment(self._new_python, order, self._facts)
+            else:
+                instructions = instructions_for(order, self._facts, self._tool)
         except NoCommand as refusal:
             return Procedure(refusal=str(refusal))
         declarations, rewritten = self._stack.declarations, instructions.rewritten
@@ -58,6 +65,8 @@ class Ordering:
         to_make = [(wanted, pin) for wanted, pin in overridden if pin not in made]
         to_drop = [each for name in order.remove if name not in rewritten for each in declarations.of(name)]
         steps, notes = [], list(instructions.notes)
+        if self._new_python and (special := self._not_from_an_index()):
+            steps.append(f"Install these in the new environment as you did in the old: {', '.join(special)}.")
         if made:
             notes.insert(0, f"The plan overrides what you pinned: {', '.join(map(str, made))}.")
         if to_make:
@@ -73,6 +82,23 @@ class Ordering:
             return Procedure((self._tool.line(self._tool.sync()),)) if self._tool else None
         except NoCommand:
             return None
+
+    def _asked_for(self, changes: Changes) -> Iterator[Wanted]:
+        """A pin on each package that stays and that a new environment would not get by itself."""
+        installation = self._facts.installation
+        for name in sorted({*InstalledByChoice(installation).names(), *self._large} if installation else ()):
+            is_pinned = name not in changes and name != "pip" and name not in self._not_from_an_index()
+            if is_pinned and (wanted := self._as_it_is(name)):
+                build = self._stack.builds.of(name)
+                yield replace(wanted, index=build.index) if build else wanted
+
+    def _not_from_an_index(self) -> list[str]:
+        protected = self._stack.protected
+        return [name for name in self._facts.packages if protected.reason_no_index_has(name)]
+
+    @property
+    def _large(self) -> list[str]:
+        return [name for name in self._facts.packages if self._stack.is_large(name)]
 
     def _harmless_tool(self, drift: Sequence[Drift]) -> ProjectTool | None:
         """The project's tool, unless its sync would replace something that was put there on purpose."""
@@ -97,7 +123,7 @@ class Ordering:
         stack, installation = self._stack, self._facts.installation
         leader = stack.builds.leader_of(name)
         endangered = [leader] if leader else []
-        large = [other for other in self._facts.packages if stack.is_large(other)]
+        large = self._large
         if self._facts.about(name).conda:
             return [*endangered, *(other for other in large if self._variant(other))]
         if not installation:

@@ -6,6 +6,7 @@ from collections.abc import Collection
 
 from compatcheck._advice.declarations import Declarations
 from compatcheck._advice.plan.builds import Builds
+from compatcheck._inputs.machine.jetson import jetpack_of
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import normalize
 from compatcheck._model.evaluate import Evaluator
@@ -17,7 +18,8 @@ class Protected:
         self._facts, self._aliases, self._builds = facts, index.aliases, builds
         self._declarations = Declarations(facts)
         self._keep = {member for name in map(normalize, keep) for member in (name, *index.aliases.members(name))}
-        evaluator = Evaluator(facts, index.aliases)
+        jetpack = jetpack_of(facts, index)
+        evaluator = Evaluator(facts.updated([jetpack]) if jetpack else facts, index.aliases)
         self._vendor_of = {
             subject: vendor["name"]
             for vendor in index.document("plan")["vendors"]
@@ -36,11 +38,13 @@ class Protected:
 
     def reason_not_to_replace(self, name: str) -> str | None:
         """Why no release from an index may take the package's place, as a clause; None if one may."""
+        return self.reason_not_to_remove(name) or self.reason_no_index_has(name)
+
+    def reason_no_index_has(self, name: str) -> str | None:
+        """Why the package in use is none that an index has, as a clause; None if it is."""
         subject, version = self._aliases.subject(name), self._facts.about(name).version
         installed = self._installed(name)
-        if reason := self.reason_not_to_remove(name):
-            return reason
-        if (installed and installed.origin) or self._declarations.is_direct(name):
+        if (installed and (installed.origin or installed.source)) or self._declarations.is_direct(name):
             return f"{name} comes from a folder, a file or a repository, not from an index"
         if subject in self._vendor_of:
             return f"{name} must be {self._vendor_of[subject]}, which an ordinary release would replace"

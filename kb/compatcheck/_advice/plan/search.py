@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-from compatcheck._advice.plan.changes import Changes
+from compatcheck._advice.plan.changes import Change, Changes
 from compatcheck._advice.plan.obstacles import Obstacle, Obstacles, Route
 from compatcheck._advice.plan.stack import Stack
 from compatcheck._model.report import VERDICTS, Finding
@@ -23,13 +23,17 @@ _PATIENCE = 40
 
 @dataclass(frozen=True)
 class State:
-    """`left` holds the obstacles that the plan will not clear, and `advice` what its fixes leave to do by hand."""
+    """`left` holds the obstacles that the plan will not clear, and `advice` what its fixes leave to do by hand.
+
+    The changes to the `forced` packages are kept, though no known obstacle may call for them.
+    """
 
     changes: Changes = field(default_factory=dict)
     open: Mapping[str, Obstacle] = field(default_factory=dict)
     left: Mapping[str, Obstacle] = field(default_factory=dict)
     advice: tuple[tuple[str, str], ...] = ()
     cost: int = 0
+    forced: frozenset[str] = frozenset()
 
 
 class Search:
@@ -37,6 +41,7 @@ class Search:
 
     Of the other obstacles that stand at the start, those with a `tolerated` key may stay at no cost. One with an
     `unreported` key is cleared, if it can be, once a change touches one of its packages. Any other must be.
+    Every solution makes the `required` changes, none of which may be closed.
     """
 
     def __init__(
@@ -46,27 +51,33 @@ class Search:
         goals: Sequence[Finding],
         tolerated: Collection[str],
         unreported: Collection[str],
+        required: Sequence[Change] = (),
     ) -> None:
         self._stack, self._obstacles, self._tolerated, self._unreported = stack, obstacles, tolerated, unreported
         self._findings = {finding.id: finding for finding in goals}
         self._goals = {key: each for key, each in obstacles.at_start.items() if each.id in self._findings}
         self._options = cache(self._open_routes)
+        forced = frozenset(change.name for change in required)
+        start = self.along(State(open=self._goals, forced=forced), Route(tuple(required), 0))
+        assert isinstance(start, State)
+        self.start = start
 
     def solutions(self) -> Iterator[State]:
         """Cheapest first. Where that takes too long, the findings are settled one at a time, the worst first."""
-        start = State(open=self._goals)
+        start = self.start
         yield from map(self._trimmed, self._cheapest([start], _is_solved))
         while start.open:
             settled = (next(self._cheapest([child], self._is_settled), None) for child in self._children(start))
-            start = min(filter(None, settled), key=lambda state: state.cost + self._estimate(state))
+            given_up = replace(start, open={}, left={**start.left, **start.open})
+            start = min(filter(None, settled), key=lambda state: state.cost + self._estimate(state), default=given_up)
         yield self._trimmed(start)
 
-    def solutions_along(self, routes: Sequence[Route]) -> Iterator[State]:
+    def solutions_along(self, routes: Sequence[Route], origin: State | None = None) -> Iterator[State]:
         """The solutions in which one of these routes is taken, cheapest first. There may be none."""
-        starts = (self.along(State(open=self._goals), route) for route in routes)
-        forced = {change.name for route in routes for change in route.changes}
-        for state in self._cheapest((start for start in starts if isinstance(start, State)), _is_solved):
-            yield self._trimmed(state, forced)
+        origin = origin or self.start
+        forced = origin.forced | {change.name for route in routes for change in route.changes}
+        starts = (self.along(replace(origin, forced=forced), route) for route in routes)
+        yield from map(self._trimmed, self._cheapest((each for each in starts if isinstance(each, State)), _is_solved))
 
     def along(self, state: State, route: Route) -> State | str:
         """The state that a route leads to, or why it is closed."""
@@ -159,14 +170,14 @@ class Search:
             if not any(isinstance(self._stack.joined({}, change), str) for change in route.changes)
         ]
 
-    def _trimmed(self, state: State, forced: Collection[str] = ()) -> State:
+    def _trimmed(self, state: State) -> State:
         """The state without the changes that later ones made needless."""
         for name in state.changes:
-            if name in forced:
+            if name in state.forced:
                 continue
             without = self._moved(state, {n: change for n, change in state.changes.items() if n != name}, [name])
             if not without.open:
-                return self._trimmed(without, forced)
+                return self._trimmed(without)
         return state
 
 

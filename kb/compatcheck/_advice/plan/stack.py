@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
+
+from packaging.version import Version
 
 from compatcheck._advice.declarations import Declarations
 from compatcheck._advice.order import Wanted
@@ -12,11 +15,20 @@ from compatcheck._advice.plan.choice import ReleaseChoice
 from compatcheck._advice.plan.protected import Protected
 from compatcheck._inputs.builds import with_builds
 from compatcheck._knowledge.index.read import Index
+from compatcheck._model.aliases import Aliases
 from compatcheck._model.clause import tightest, version_range
 from compatcheck._model.facts import Fact, Facts
 
 # The cost of moving a package, and what is added for going against the project's own pin.
 _SMALL, _LARGE, _OVERRIDE = 10, 60, 25
+
+
+def without_builds(facts: Facts, names: Iterable[str], aliases: Aliases) -> Facts:
+    """The facts without how these packages were built, which need not hold of their other releases."""
+    stale = tuple(f"build:{aliases.subject(name)}." for name in names)
+    return replace(
+        facts, known={subject: fact for subject, fact in facts.known.items() if not subject.startswith(stale)}
+    )
 
 
 class Stack:
@@ -30,6 +42,11 @@ class Stack:
 
     def is_large(self, name: str) -> bool:
         return self.aliases.subject(name) in self._large and not self.facts.about(name).is_absent
+
+    def installed(self, name: str) -> Version | None:
+        """The release that is there now. After `--upgrade`, the facts give another."""
+        installed = self.facts.installation.distributions.get(name) if self.facts.installation else None
+        return Fact.exact(name, installed.version).version if installed else self.facts.about(name).version
 
     def cost(self, name: str) -> int:
         """The least that any change to this package costs."""
@@ -75,9 +92,7 @@ class Stack:
         built = frozenset(change for change in changes.values() if self._has_builds(change.name))
         if built not in self._rebuilt:
             losing = [change.name for change in built if not self._keeps_its_build(change.name)]
-            stale = tuple(f"build:{self.aliases.subject(name)}." for name in losing)
-            known = {subject: fact for subject, fact in self.facts.known.items() if not subject.startswith(stale)}
-            moved = replace(self.facts, known=known).updated(map(self._fact, built))
+            moved = without_builds(self.facts, losing, self.aliases).updated(map(self._fact, built))
             self._rebuilt[built] = with_builds(moved, self._index)
         return self._rebuilt[built].updated(map(self._fact, changes.values()))
 

@@ -1,0 +1,151 @@
+"""Installs what a lockfile or a dependency list asks for in a throwaway environment, to read its code."""
+
+from __future__ import annotations
+
+import platform
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+
+from compatcheck._advice.declarations import Declarations
+from compatcheck._advice.installers.pip import pip_arguments
+from compatcheck._advice.order import Wanted
+from compatcheck._advice.plan.overlay import placeholder, site_packages
+from compatcheck._advice.plan.trial import is_too_large, read_through
+from compatcheck._advice.throwaway import CouldNotAsk, NoSolution, NotInstallable, Progress, Terms, solve, throwaway
+from compatcheck._knowledge.index.read import Index
+from compatcheck._knowledge.releases import PYTHONS
+from compatcheck._model.clause import name_in, version_range
+from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.inert import inert
+from compatcheck._model.record import Fix
+from compatcheck._model.report import VERDICTS, Finding, Report
+from compatcheck._system.uv import find_python
+
+_SYSTEMS = {"Linux": "linux", "Darwin": "macos", "Windows": "windows"}
+_MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
+
+
+def reason_not_to_install(facts: Facts) -> str | None:
+    """Why uv on this machine cannot stand in for the file's own install, as a clause; None if it can."""
+    system, machine = facts.about("host:os").word, facts.about("host:arch").word
+    here = platform.machine().lower()
+    if any(fact.conda for fact in facts.known.values()):
+        return "conda provides some of its packages"
+    if system not in (None, _SYSTEMS.get(platform.system())) or machine not in (None, here, _MACHINES.get(here)):
+        return "it was read for another platform than this machine's"
+    return None
+
+
+def terms_for(facts: Facts) -> Terms:
+    """The file's Python and indexes. Nothing is built where a file names an index, as that would run its code."""
+    wanted = [Wanted(name, "") for name in facts.packages]
+    indexes = [argument for argument in pip_arguments(wanted, facts) if argument.startswith("-")]
+    strategy = ["--index-strategy=unsafe-best-match"] if indexes else []
+    return Terms(_python(facts), may_build=not indexes, options=(*indexes, *strategy))
+
+
+def _python(facts: Facts) -> str:
+    """A Python that the facts allow and that is on this machine: the one that is running, or else the newest."""
+    running, versions = f"{sys.version_info.major}.{sys.version_info.minor}", facts.about("python").versions
+    allowed = [each for each in (running, *reversed(PYTHONS)) if not versions.is_disjoint(version_range(f"=={each}.*"))]
+    if found := next(filter(find_python, allowed), None):
+        return found
+    raise CouldNotAsk(f"--online needs Python {facts.python} on this machine; `uv python install` can get it")
+
+
+@contextmanager
+def installed(
+    report: Report, terms: Terms, index: Index, ignore: Collection[str], progress: Progress
+) -> Iterator[Report]:
+    """The report on a throwaway environment with the file's packages. Raises `NotInstallable` or `CouldNotAsk`."""
+    facts = report.facts
+    declarations = Declarations(facts)
+    direct = [name for name in facts.packages if declarations.is_direct(name)]
+    wanted = [_requirement(facts.about(name), declarations) for name in facts.packages if name not in direct]
+    progress(f"Resolving {len(wanted)} requirements for Python {terms.python}")
+    solution = solve(wanted, terms, no_deps=facts.complete)
+    if isinstance(solution, NoSolution):
+        raise NotInstallable(solution)
+    releases = [_placed(Fact.exact(name, each.version), facts) for name, each in solution.releases.items()]
+    releases = [each for each in releases if each.subject not in direct]
+    with ExitStack() as stack:
+        new = _fetched(releases, terms, index, progress, stack)
+        assert new.installation
+        site = site_packages(new.installation)
+        unread = [each for each in releases if each.subject not in new.installation.distributions]
+        distributions = {**new.installation.distributions, **{each.subject: placeholder(each, site) for each in unread}}
+        marked = {name: replace(each, requested=name in declarations.names) for name, each in distributions.items()}
+        notes = [f"Installed {len(releases) - len(unread)} packages for Python {terms.python} in a throwaway folder."]
+        if unread or direct:
+            names = [*(each.subject for each in unread), *direct]
+            notes.append(f"Not fetched, and judged by version alone: {', '.join(sorted(names))}.")
+        there = replace(
+            facts,
+            complete=facts.complete or not direct,
+            installation=replace(new.installation, distributions=marked, faults=()),
+            code=facts.code and replace(facts.code, named=True),
+        )
+        there = there.updated([*releases, _placed(new.about("python"), facts)]).noting(*notes)
+        progress("Reading their code")
+        yield read_through(there, site, index, ignore)
+
+
+def _fetched(releases: Sequence[Fact], terms: Terms, index: Index, progress: Progress, stack: ExitStack) -> Facts:
+    """An environment with those releases that are not too large, and that can be built here."""
+    pins = [f"{each.subject}=={each.text}" for each in releases if not is_too_large(each.subject, index)]
+    while True:
+        try:
+            return stack.enter_context(throwaway(pins, terms, index, no_deps=True, progress=progress))
+        except NotInstallable as failure:
+            if failure.refusal.unbuildable not in pins:
+                raise
+            pins = [pin for pin in pins if name_in(pin) != name_in(failure.refusal.unbuildable)]
+
+
+def _requirement(fact: Fact, declarations: Declarations) -> str:
+    declared = declarations.of(fact.subject)
+    extras = sorted({extra for each in declared for extra in each.extras})
+    if fact.version:
+        specifiers = f"=={fact.text}"
+    else:
+        specifiers = ",".join(
+            each.specifiers for each in declared if each.specifiers and fact.versions.is_subset(each.versions)
+        )
+    return f"{fact.subject}[{','.join(extras)}]{specifiers}"
+
+
+def _placed(fact: Fact, facts: Facts) -> Fact:
+    """The fact, at the line of the file that asks for its subject."""
+    asked = facts.about(fact.subject)
+    return replace(fact, file=asked.file, line=asked.line)
+
+
+def as_the_file_s(result: Report, report: Report) -> Report:
+    """The throwaway environment's report as one on the file, whose plan is for the file's own tool."""
+    facts = replace(result.facts, installation=None, complete=report.facts.complete, code=report.facts.code)
+    of_the_pins = [finding for finding in report.findings if finding.origin == "releases"]
+    findings = sorted([*result.findings, *of_the_pins], key=lambda finding: VERDICTS.index(finding.severity))
+    return replace(result, facts=facts, findings=tuple(findings))
+
+
+def with_refusal(report: Report, refusal: NoSolution, terms: Terms) -> Report:
+    """The report with uv's reason not to install the file. A failed or forbidden build may be this machine's doing."""
+    project, python = report.facts.project, report.facts.about("python")
+    is_one_install = not (project and project.steps)
+    is_that_python = python.present and python.versions.is_subset(version_range(f"=={terms.python}.*"))
+    is_proof = is_one_install and is_that_python and terms.may_build and not refusal.unbuildable
+    finding = Finding(
+        id="requirements/unresolvable",
+        title=f"uv cannot install these requirements on Python {terms.python}",
+        cause=" ".join(inert(refusal.message).split()),
+        severity="broken" if is_proof else "at-risk",
+        stage="install",
+        subjects=("python",),
+        fixes=(Fix(advice="Change what uv names, or let `compatcheck resolve` find a Python and pins that work."),),
+        evidence="derived",
+        origin="releases",
+    )
+    findings = sorted([*report.findings, finding], key=lambda each: VERDICTS.index(each.severity))
+    return replace(report, findings=tuple(findings))
