@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import builtins
+import os
 from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
@@ -36,6 +37,11 @@ class Site(NamedTuple):
     file: str
     line: int
     distribution: str | None
+
+    @property
+    def shown(self) -> str:
+        """The module's name, or the file's for a script, whose module is named by its path."""
+        return os.path.basename(self.file) if "/" in self.module else self.module
 
 
 class Fault(NamedTuple):

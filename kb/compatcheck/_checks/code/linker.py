@@ -101,6 +101,8 @@ class Linker:
         if module.source:
             self._modules.read_ahead([module])
             self.excuses.note_reached(module)
+            if module.origin == "own" and "sys.path" in self._modules.summary(module).meddles:
+                self._modules.note_changed_path(module)
             if as_script or module.origin != "own":  # any other file of the user's may be run or imported
                 module.scope["__name__"] = "__main__" if as_script else module.name
             self._results[module] = self._escaping(module, self._modules.summary(module).steps)

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from compatcheck._checks.code.added_folders import added_folders
 from compatcheck._inputs.environment.owners import Owners
 from compatcheck._inputs.source.disk import Disk
 from compatcheck._inputs.source.finder import Finder, Place
@@ -69,6 +70,7 @@ class Modules:
         installed = installation.site_folders if installation else ()
         self._own_finder = Finder(own_folders, {}, disk)
         self._finder = Finder(installed, self.owners.redirected if self.owners else {}, disk)
+        self._added_folders: list[str] = []
         self._found: dict[str, Module | None] = {}
         self._aliases = index.document("imports")["module_aliases"]
         self._seen_ahead: set[str] = set()
@@ -80,6 +82,14 @@ class Modules:
             parent = self.find(package) if package else None
             self._found[name] = self._inside(parent, name) if parent else None if package else self._top_level(name)
         return self._found.get(name) or self._aliased(name)
+
+    def note_changed_path(self, module: Module) -> None:
+        """Look from now on also where a file of the user's may have told Python to."""
+        assert module.source
+        folders = dict.fromkeys(added_folders(module.source, self.disk.text(module.source), self.own_folders))
+        if new := [each for each in folders if each not in self._added_folders and self.disk.listing(each)]:
+            self._added_folders += new
+            self._found = {name: found for name, found in self._found.items() if found}
 
     def _aliased(self, name: str) -> Module | None:
         """The module that a well-known other name stands for, as `requests.packages.urllib3` does."""
@@ -104,7 +114,8 @@ class Modules:
             return Module(name, own, "own")
         if place:
             return self._installed(name, place)
-        return self._described(name)
+        added = self._own_finder.find_in(self._added_folders, name)
+        return self._described(name) or (Module(name, added, "own") if added and added.kind == "source" else None)
 
     def _holds_source(self, place: Place) -> bool:
         """A folder of data or logs often bears a library's name, as `wandb` and `datasets` do."""

@@ -53,7 +53,7 @@ class OwnCodeLinker:
     def _standing_alone(self, file: str) -> Module:
         """A file as a module that no other can import. Inside a package it keeps its name, for relative imports."""
         name = self._tree.module_name(file) if self._is_in_package(file) and not file.endswith("__init__.py") else None
-        return Module(name or os.path.relpath(file, self._tree.root).replace(".", "_"), Place("source", file), "own")
+        return Module(name or os.path.relpath(file, self._tree.root).replace(".", "/"), Place("source", file), "own")
 
     def _is_in_package(self, file: str) -> bool:
         return "__init__.py" in self._modules.disk.listing(os.path.dirname(file))

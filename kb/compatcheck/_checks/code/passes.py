@@ -68,9 +68,9 @@ def _unexcused(failures: Iterable[Failure], linker: Linker) -> list[Failure]:
     """Each failure once, as its worst, without those that a last and wider search finds an excuse for."""
     distinct: dict[object, Failure] = {}
     for failure in sorted(failures, key=lambda failure: not failure.fatal):
-        lack = failure.fault.lack
+        lack, site = failure.fault.lack, failure.fault.chain[0]
         if lack.library or lack.kind != "refusal":  # one that hangs on no version is about something else
-            distinct.setdefault((lack, failure.fault.chain[0]), failure)
+            distinct.setdefault((lack, site.file, site.line), failure)
     return [failure for failure in distinct.values() if not linker.excuses.at_last(failure.fault)]
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 
 from packaging.version import Version
@@ -30,15 +31,17 @@ class Wording:
         self._judge = NameJudge(index, evaluator)
 
     def root_cause(self, failure: Failure) -> tuple[object, ...]:
-        """What failures have in common when one change mends them all. In the user's code, each name is its own."""
+        """What failures have in common when one change mends them all."""
         lack, importer = failure.fault.lack, failure.fault.chain[0].distribution
         if lack.kind in ("extension", "call", "refusal"):
             return lack.kind, lack.library, importer
         if lack.library is None:
             return "absent", self.provider(failure.fault) or lack.dotted
-        if importer is None:
-            return ("record", lack.record) if lack.record else ("name", lack.dotted)
-        return "pair", lack.library, importer
+        if importer:
+            return "pair", lack.library, importer
+        if lack.record:
+            return "record", lack.record
+        return ("change", lack.owner, self.boundary(failure)) if self._history(lack) else ("name", lack.dotted)
 
     def boundary(self, failure: Failure) -> tuple[int, ...]:
         """A key by which the failure that calls for the longest move of its library sorts first."""
@@ -59,8 +62,8 @@ class Wording:
         subjects = tuple(dict.fromkeys(sides))
         facts = [self._evaluator.fact(subject) for subject in subjects]
         fixes = list(described.fixes)
-        for number, advice in enumerate(self._renamings(failures)):
-            fixes.insert(number + bool(fixes and fixes[0].require), Fix(advice=advice))
+        if renaming := self._renaming(failures, " ".join(fix.advice or "" for fix in fixes)):
+            fixes.insert(1 if fixes and fixes[0].require else 0, Fix(advice=renaming))
         return replace(
             placed(described, failures),
             subjects=subjects,
@@ -122,12 +125,13 @@ class Wording:
         ranges = " or ".join(span.range or ">=0" for span in history.present)
         return bool(self._evaluator.holds(parse_clause(f"{history.library} {ranges}")))
 
-    def _renamings(self, failures: Sequence[Failure]) -> Iterator[str]:
-        """What the user can write in place of each name."""
+    def _renaming(self, failures: Sequence[Failure], advice: str) -> str | None:
+        """What the user can write in place of each name, where the advice does not say so already."""
         lacks = dict.fromkeys(each.fault.lack for each in failures if each.fault.chain[0].distribution is None)
-        changes = [f"`{new}` for `{lack.dotted}`" for lack in lacks if (new := self._new_name(lack))]
-        if changes:
-            yield f"Write {', '.join(changes)}."
+        said = re.findall(r"\w+(?:\.\w+)*", advice)
+        renamed = ((lack, new) for lack in lacks if (new := self._new_name(lack)) and new.rstrip("=") not in said)
+        changes = [f"`{new}` for `{lack.dotted}`" for lack, new in renamed]
+        return f"Write {', '.join(changes)}." if changes else None
 
     def _new_name(self, lack: Lack) -> str | None:
         if recorded := [record.names[lack.dotted] for record in records_naming(self._index, lack.dotted)]:
@@ -205,7 +209,7 @@ def placed(finding: Finding, failures: Sequence[Failure]) -> Finding:
         feature="" if first.fatal else first.trigger,
         file=site.file,
         line=site.line or None,
-        chain=tuple(Location(each.file, each.line or None, each.module) for each in reversed(first.fault.chain)),
+        chain=tuple(Location(each.file, each.line or None, each.shown) for each in reversed(first.fault.chain)),
         also=tuple(
             Location(each.chain[0].file, each.chain[0].line or None, each.lack.dotted.rstrip(".")) for each in others
         ),
