@@ -41,7 +41,7 @@ def command(
     from compatcheck._advice.constraints import constraints_for
     from compatcheck._checks.code.bounds import records_from_code
     from compatcheck._inputs.assume import assuming
-    from compatcheck._inputs.checkout_around import with_checkout
+    from compatcheck._inputs.checkout_around import with_checkout, with_checkout_here
     from compatcheck._inputs.environment import read_environment
     from compatcheck._inputs.lockfiles import Selection, read_lockfiles
     from compatcheck._inputs.settings import read_settings
@@ -55,7 +55,7 @@ def command(
     if not files and selection != Selection():
         raise InputError("--python-version, --platform, --extra, --environment and the options for groups need a FILE")
     if not files:
-        facts = read_environment(python, index)
+        facts = with_checkout_here(read_environment(python, index), index)
     else:
         selection = selection.suiting(read_environment(python, index)) if python else selection
         facts = with_checkout(read_lockfiles(files, index, selection), index)
