@@ -170,7 +170,7 @@ def throwaway(
         done = run_uv(*command, "--requirements", wanted, seconds=_INSTALL_SECONDS, folder=folder)
         if not done.succeeded:
             raise NotInstallable(_refusal(done))
-        yield replace(read_environment(prefix, index), source="a throwaway environment", code=None)
+        yield replace(read_environment(prefix, index), source="a throwaway environment")
 
 
 def from_an_index(text: str) -> Requirement | None:

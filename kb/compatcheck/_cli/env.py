@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -68,11 +69,13 @@ def command(
     from compatcheck._inputs.environment import read_environment
     from compatcheck._inputs.project_files import find_lockfile
     from compatcheck._inputs.settings import read_settings
+    from compatcheck._inputs.source.own_code import code_around
 
     if upgrade and imports:
         raise InputError("--imports runs what is installed, and cannot go with --upgrade; use --verify-plan")
     run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=lock))
     installed = read_environment(python, run.index, may_run=imports or verify_plan)
+    installed = replace(installed, code=code_around(Path.cwd(), named=False))
     report = by_records = check_facts(run.assuming(installed), run.index)
     if not metadata_only:
         with counting_files() as count:

@@ -15,7 +15,7 @@ from compatcheck._model.aliases import Aliases
 from compatcheck._model.code import OwnCode
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Facts
-from compatcheck._model.report import Report
+from compatcheck._model.report import Finding, Report
 
 Progress = Callable[[int], None]
 _MOST_NAMED = 4
@@ -33,6 +33,7 @@ def with_code(report: Report, index: Index, *, installed: bool = True, progress:
         own, why_not = as_far_as_related(own, facts.code, facts, index)
         readings.append(own)
         notes += [*_notes_on_own(own, facts.code, facts), *why_not]
+        report = replace(report, leads=(*report.leads, *_leads_on_unread(own, facts.code)))
     report = replace(report, notes=(*report.notes, *notes))
     failures = [failure for reading in readings for failure in reading.failures]
     if not failures and not (own and own.starts):
@@ -80,16 +81,32 @@ def _notes_on_installed(reading: Reading, facts: Facts) -> Iterator[str]:
 
 
 def _notes_on_own(reading: Reading, code: OwnCode, facts: Facts) -> Iterator[str]:
-    own, others = len(reading.starts), reading.files - len(reading.starts)
-    against = (
-        f"and {_counted(others, 'file')} that they import"
-        if others > 0
-        else "against the history of each library's names"
-    )
-    yield f"Read {_counted(own, 'file')} of your code in {code.root}, {against}."
+    against = "against the history of each library's names"
+    if reading.files:
+        against = f"and the {_counted(reading.files, 'installed file')} that it imports"
+    yield f"Read {_counted(len(reading.starts), 'file')} of your code in {code.root}, {against}."
     if not reading.is_whole:
         yield f"{code.root} holds more than can be read at once; name the folders or scripts that matter."
     yield from _notes_on_unread(reading, facts)
+
+
+def _leads_on_unread(reading: Reading, code: OwnCode) -> Iterator[Finding]:
+    """A lead that keeps the verdict open where a named script, or all of the named code, could not be read."""
+    unread = [str(script) for script in code.scripts if str(script) in reading.unread]
+    if code.named and not code.scripts and reading.unread.keys() >= set(reading.starts):
+        unread = reading.starts
+    if unread:
+        yield Finding(
+            id="code/unread",
+            title=f"Not checked: {_some([os.path.basename(file) for file in unread])}",
+            cause="The code does not parse, or is too large or too deeply nested.",
+            severity="undecided",
+            stage="import",
+            subjects=(),
+            evidence="derived",
+            origin="code",
+            file=unread[0],
+        )
 
 
 def _notes_on_unread(reading: Reading, facts: Facts) -> Iterator[str]:

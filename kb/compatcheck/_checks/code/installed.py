@@ -46,7 +46,9 @@ class InstalledCode:
             return
         shows_little = main is None or self._shows_little(main)
         statements = listed or (self._submodule_imports(main) if main and shows_little else ())
-        results = {statement: self._run(statement) for statement in statements}
+        # What the package itself has tried to import, it is prepared to do without.
+        tried = set() if listed else {f"import {module.name}" for module in self._linker.excuses.reached}
+        results = {statement: self._run(statement) for statement in statements if statement not in tried}
         # An entry point that needs an optional package is not meant to work without it.
         results = {text: faults for text, faults in results.items() if not any(map(self._is_optional, faults))}
         if not listed:  # parts of a package are made only by some builds

@@ -12,6 +12,7 @@ from compatcheck._checks.code.added_folders import added_folders
 from compatcheck._inputs.environment.owners import Owners
 from compatcheck._inputs.source.disk import Disk
 from compatcheck._inputs.source.finder import Finder, Place
+from compatcheck._inputs.source.stamps import stamp_of
 from compatcheck._inputs.source.steps import Import, ImportFrom, Step, Summary, Try
 from compatcheck._inputs.source.summaries import Summaries
 from compatcheck._knowledge.history import library_of
@@ -170,9 +171,8 @@ class Modules:
         installed = self.installation.distributions.get(distribution) if self.installation else None
         if not installed or not self.owners or installed.version != self.evaluator.facts.about(distribution).text:
             return False
-        return bool(self.owners.roots[distribution]) or (
-            not installed.source and "RECORD" in self.disk.listing(installed.path)
-        )
+        record_size = stamp_of(os.path.join(installed.path, "RECORD"))[0]
+        return bool(self.owners.roots[distribution]) or (not installed.source and record_size > 0)
 
     @property
     def sees_standard_library(self) -> bool:

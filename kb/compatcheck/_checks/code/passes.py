@@ -46,9 +46,8 @@ def read_own(
         failures = _unexcused(own.failures(), linker)
         files = sorted({module.source for module in linker.excuses.reached if module.origin == "own" and module.source})
         used = sorted({module.distribution for module in linker.entered if module.distribution})
-        reading = Reading(
-            failures, files, len(summaries.by_file), _unread(summaries), own.imported, used, tree.is_whole
-        )
+        installed = sum(module.origin == "installed" for module in linker.excuses.reached)
+        reading = Reading(failures, files, installed, _unread(summaries), own.imported, used, tree.is_whole)
         return reading, disk.stamps
 
 

@@ -31,7 +31,9 @@ class Failure(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """`starts` are the distributions or files that it began from. `unread` gives each file that was skipped, and why.
+    """`starts` are the distributions or files that it began from. `files` counts the installed ones that were read.
+
+    `unread` gives each file that was skipped, and why.
 
     Of the user's code, `imported` holds what its scripts and its package surely import, and `used` the distributions
     that any of it imports.

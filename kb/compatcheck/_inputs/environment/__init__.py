@@ -16,7 +16,6 @@ from compatcheck._inputs.environment.search_path import search_path
 from compatcheck._inputs.machine.host import host_facts
 from compatcheck._inputs.models.checkout import checkout_facts
 from compatcheck._inputs.project_files import project_folders
-from compatcheck._inputs.source.own_code import code_around
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.facts import Distribution, Fact, Facts, Installation, any_of
 from compatcheck._model.project import Tool
@@ -59,7 +58,7 @@ def read_environment(python: Path | None, index: Index, *, may_run: bool = False
         builtin_modules=interpreter.builtin_modules,
         startup_code=path.startup_code,
     )
-    facts = replace(facts, installation=installation, code=code_around(Path.cwd(), named=False))
+    facts = replace(facts, installation=installation)
     facts = facts.updated(fact for _, found in from_conda for fact in found)
     return facts.updated([_python(interpreter.version), *host_facts(index), *_checkouts(installation, index)])
 
