@@ -172,6 +172,7 @@ def test_real_installers(tmp_path, tool, requirements, name, words):
             "channel",
         ),
         (
+            "ERROR: pip's dependency resolver does not currently take into account all the packages.\n"
             "clockwork 1.0 requires gearlib<2, but you have gearlib 2.0 which is incompatible.",
             "unmet/gearlib",
             "version",
@@ -191,6 +192,10 @@ def test_what_installers_say(text, name, kind, words):
         no_version("torch==1.13.1"),
         RETRYING + "Successfully installed torch-2.6.0",
         "clockwork 1.0 requires gearlib<2, but you have gearlib 2.0 which is incompatible.\nKeyError: 'cog'",
+        "clockwork 1.0 requires gearlib<2, but you have gearlib 2.0 which is incompatible.\nSegmentation fault",
+        BUILD_FAILED.format("ModuleNotFoundError: No module named 'yaml'"),
+        "ERROR: Ignored the following versions that require a different python version: 1.21.6 Requires-Python <3.11\n"
+        + no_version("cogs"),
         BUILD_FAILED.format("error: some fault of its own"),
     ],
 )

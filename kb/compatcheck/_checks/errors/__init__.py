@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass, replace
 
 from compatcheck._checks.errors.history import history_findings
 from compatcheck._checks.errors.installs import failed_install
-from compatcheck._checks.errors.installs.builds import no_wheel_finding
+from compatcheck._checks.errors.installs.builds import failed_release, no_wheel_finding
 from compatcheck._checks.errors.installs.conflicts import unmet_findings
 from compatcheck._checks.errors.matches import record_matches
 from compatcheck._checks.errors.missing_names import missing_names
@@ -19,11 +20,14 @@ from compatcheck._checks.errors.versions import facts_for
 from compatcheck._checks.records import report_on
 from compatcheck._inputs.logs.installer_output import InstallerOutput
 from compatcheck._inputs.logs.log import Log, log_of
+from compatcheck._inputs.logs.vocabulary import vocabulary_of
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.releases import Releases
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Facts
 from compatcheck._model.report import Finding, Report
+
+_PIPS_NOTICE = re.compile(r"ERROR: (?=pip's dependency resolver|\S+ \S+ has requirement)")
 
 
 @dataclass(frozen=True)
@@ -65,18 +69,24 @@ def _with_plain_causes(found: _Explanations, log: Log, index: Index, evaluator: 
         return replace(found, findings=[cause, *others], leads=leads)
     if any(finding.id not in found.warnings for finding in found.findings):
         return found
+    plain = []
     if cause := failed_install(output, releases, index):
         plain = [cause]
-    else:
+    elif not failed_release(output):  # a build has an environment of its own, which no install would reach
         plain = not_installed_findings(missing_names(log, index.document("errors"), ()), log, index, evaluator)
     # pip prints its unmet requirements in most notebooks, so beside an error they explain nothing.
-    if not plain and not found.leads and not log.tracebacks:
+    if not plain and not found.leads and not _shows_a_crash(log, index):
         plain = unmet_findings(output)
     return replace(
         found,
         findings=[*(finding for finding in plain if finding.severity != "undecided"), *found.findings],
         leads=[*found.leads, *(finding for finding in plain if finding.severity == "undecided")],
     )
+
+
+def _shows_a_crash(log: Log, index: Index) -> bool:
+    """Whether the log has an exception or another crash. pip's own notice about requirements is none."""
+    return bool(log.tracebacks or vocabulary_of(index).crash_in(_PIPS_NOTICE.sub("", log.text)))
 
 
 def _explanations(log: Log, index: Index, evaluator: Evaluator) -> _Explanations:

@@ -120,20 +120,13 @@ class Unavailable:
         return install_finding(f"name/{name}", f"{module} is not the name to install", cause, [advice], kind="pitfall")
 
     def _passed_over(self) -> Finding | None:
-        if self.wanted.asker and not self.wanted.specifiers:
+        """A finding for a pin only: pip lists the releases that it passed over of every package, without names."""
+        if not self.wanted.specifiers.startswith("=="):
             return None
         for remark in reversed(self.output.remarks("passed_over")):
-            allowed = specifiers_of(remark["python"])
-            is_wanted = _VERSION.fullmatch(remark["version"]) and Version(remark["version"]) in self.wanted.versions
-            # pip lists what it passed over of every package, without their names.
-            is_its_own = self.wanted.specifiers.startswith("==") or not self._offered
-            if (
-                allowed
-                and is_wanted
-                and is_its_own
-                and (not self._listed or Version(remark["version"]) in self._listed)
-            ):
-                return python_refusal(self.wanted.name, remark["version"], allowed, self.releases)
+            allowed, version = specifiers_of(remark["python"]), remark["version"]
+            if allowed and _VERSION.fullmatch(version) and Version(version) in self.wanted.versions:
+                return python_refusal(self.wanted.name, version, allowed, self.releases)
         return None
 
     def _other_python(self) -> Finding | None:
