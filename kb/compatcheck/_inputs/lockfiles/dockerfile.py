@@ -24,7 +24,7 @@ _FLAG = re.compile(r"\s*--([\w-]+)(?:=(\S+))?")
 _HEREDOC = re.compile(r"(?<!<)<<-?[\"']?([A-Za-z_]\w*)[\"']?")
 _PYTHON_IMAGE = re.compile(r"(?:\S*/)?python:(\d\.\d+(?:\.\d+)?)\b|\S*:(?:\S*-)?py(?:thon)?-?(3\.\d+)\b")
 _HOLDS_PACKAGES = re.compile(r"env\b|site-packages|dist-packages|\.local|conda|mamba|^/(install|opt|usr(/local)?)?/?$")
-_MOST_STAGES, _MOST_COPIES = 200, 2000
+_MOST_STAGES, _MOST_COPIES, _MAX_IMAGE_NAME = 200, 2000, 400
 
 _Lines = list[tuple[int | None, str]]
 
@@ -157,7 +157,7 @@ class _Build:
             stage.shell.environments = {name: each.copy() for name, each in base.shell.environments.items()}
             stage.shell.active = base.shell.active
             stage.origins.append(base)
-        elif python := _PYTHON_IMAGE.match(image):
+        elif python := _PYTHON_IMAGE.match(image[:_MAX_IMAGE_NAME]):
             version = python[1] or python[2]
             fact = (Fact.exact if version.count(".") == 2 else Fact.series)("python", version)
             stage.shell.installed.python = self._source.place(fact, instruction.line)

@@ -70,6 +70,8 @@ def read_listing(source: Source, target: Target) -> Listing:
         return _list_reader(source)(source, target)
     except (InvalidSpecifier, InvalidVersion):
         raise source.error("holds a version or a range of versions that is not valid") from None
+    except RecursionError:
+        raise source.error("nested too deeply") from None
 
 
 def _program_reader(source: Source) -> Reader | None:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Literal
 
 from compatcheck._inputs.lockfiles.shell_words import Word
 
 _PIP = re.compile(r"pip[\d.]*(\.exe)?")
-_PYTHON = re.compile(r"(python[\d.]*(\.exe)?|py|\{sys\.executable\}|\$\{?\w*PYTHON\w*\}?)", re.IGNORECASE)
+_PYTHON = re.compile(r"(python[\d.]*(\.exe)?|py|\{sys\.executable\}|\$\{?\w{0,30}PYTHON\w{0,30}\}?)", re.IGNORECASE)
 _CONDA = ("conda", "mamba", "micromamba")
 _WRAPPERS = ("sudo", "env", "time", "exec", "command", "nohup")
 _ASSIGNMENT = re.compile(r"\w+=")
@@ -46,7 +46,7 @@ class Install:
     verb: Verb
     line: int | None
     packages: Sequence[Word] = ()
-    options: Sequence[tuple[str, Word]] = field(default_factory=list)
+    options: Sequence[tuple[str, Word]] = ()
     environment: str = ""
 
     def values(self, *names: str) -> list[Word]:

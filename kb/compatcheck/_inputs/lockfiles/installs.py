@@ -25,7 +25,7 @@ _UNKNOWN_VALUE = re.compile(r"[$`{]")
 _FOLDER = re.compile(r"((?:\.|/|[\w-]+/)[\w./-]*)(?:\[([\w,. -]*)\])?")
 _ARCHIVE = (".whl", ".zip", ".gz")
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
-_MENTIONS_INSTALL = re.compile(r"(?:\bpip[\d.]*|conda|mamba|\$\{?\w*PIP\w*\}?) install\b")
+_MENTIONS_INSTALL = re.compile(r"(?:\bpip[\d.]*|conda|mamba|\$\{?\w{0,30}PIP\w{0,30}\}?) install\b")
 _INDEX_OPTIONS = {"--index-url": "--index-url", "--default-index": "--index-url", "--find-links": "--find-links"}
 _INDEX_OPTIONS |= {"--extra-index-url": "--extra-index-url", "--index": "--extra-index-url"}
 _INDEX_VARIABLES = {"PIP_INDEX_URL": "--index-url", "PIP_EXTRA_INDEX_URL": "--extra-index-url"}

@@ -129,6 +129,7 @@ class RequirementsFiles:
         source = file.source
         if "://" in expanded(name):
             self._notes.append(f"Did not fetch the file that {source.path}:{line} includes, so its pins are unknown.")
+            self._target.not_understood(source.path, line, "what the included address lists")
             return
         name = name.removeprefix("file:").replace("\\", "/")
         path = file.path.parent / expanded(name)

@@ -128,7 +128,7 @@ def _read_config(source: Source) -> Packaging:
     sections = {name.lower(): dict(parser[name]) for name in parser.sections()}
     options = {key.replace("-", "_"): value for key, value in sections.get("options", {}).items()}
     packaging = Packaging(sections.get("metadata", {}).get("name", ""), options.get("python_requires", ""))
-    lines = source.lines_of(r"\s+([^#]*[^#\s])") | source.lines_of(r"[\w.-]+\s*[=:]\s*([^#]*[^#\s])")
+    lines = source.lines_of(r"\s++([^#]*[^#\s])") | source.lines_of(r"[\w.-]+\s*[=:]\s*+([^#]*[^#\s])")
     if "install_requires" in options:
         packaging.tables[Table()] = list(_configured(options["install_requires"], source, lines))
     for key, value in sections.get("options.extras_require", {}).items():
