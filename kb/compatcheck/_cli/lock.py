@@ -16,6 +16,7 @@ from compatcheck._cli.options import (
     Keep,
     MetadataOnly,
     NoDefaultGroups,
+    Online,
     Platform,
     PythonVersion,
     ReportFormat,
@@ -37,6 +38,7 @@ def command(
     no_default_groups: NoDefaultGroups = False,
     environment: Environment = None,
     metadata_only: MetadataOnly = False,
+    online: Online = False,
     output: ReportFormat = "text",
     assume: Assume = None,
     ignore: Ignore = None,
@@ -61,4 +63,4 @@ def command(
     if not metadata_only:
         with counting_files() as progress:
             report = with_code(report, run.index, progress=progress)
-    run.finish(report)
+    run.finish(report, verify_plan=online, read_code=not metadata_only)
