@@ -259,3 +259,10 @@ def test_a_damaged_file_is_read_or_refused(files, data):
         assert all(wish.name for wish in project_wishes(Path(folder), open_index()).main.requirements)
         with suppress(compatcheck.CompatcheckError):
             assert compatcheck.read_lockfile(path).known
+
+
+@pytest.mark.parametrize("files", [{"Dockerfile": DOCKERFILES[0]}, *PLACES[-5:-4], *PLACES[-2:-1]])
+def test_no_command_changes_an_environment_that_the_file_is_not_for(cli, tmp_path, files):
+    shown = " ".join(cli("lock", write(tmp_path, files)).out.split())
+    assert f"change numpy==2.0.2 in {next(iter(files))}:" in shown
+    assert "pip install" not in shown

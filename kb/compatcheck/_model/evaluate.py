@@ -227,7 +227,7 @@ def _unread(causes: tuple[str, ...]) -> Finding:
     return Finding(
         id="files/unread",
         title=f"Not checked: {'. '.join(causes)}",
-        cause="The other files were checked. Name this one alone to have it refused with status 2.",
+        cause="The rest was checked, but what could not be read may hold a failure.",
         severity="undecided",
         kind="pitfall",
         stage="use",

@@ -15,6 +15,7 @@ from compatcheck._advice.plan.stack import Stack
 from compatcheck._checks.code.wanted import Wanted as InstalledByChoice
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import name_in
+from compatcheck._model.project import Project
 from compatcheck._model.report import Drift
 
 
@@ -52,6 +53,9 @@ class Ordering:
         )
 
     def procedure(self, order: Order) -> Procedure:
+        project = self._facts.project
+        if project and project.medium != "list" and not self._facts.installation:
+            return Procedure(refusal=self._edits_by_hand(order, project))
         try:
             if self._new_python:
                 instructions = new_environment(self._new_python, order, self._facts)
@@ -75,6 +79,17 @@ class Ordering:
         if to_drop:
             steps.append(f"Take out {', '.join(map(str, to_drop))}.")
         return Procedure(instructions.commands, steps=tuple(steps), notes=tuple(notes))
+
+    def _edits_by_hand(self, order: Order, project: Project) -> str:
+        """What to change in a Dockerfile, a notebook or a script. An installer would change some other environment."""
+        declarations, edits = self._stack.declarations, []
+        for wanted in order.install:
+            indexed = f" from {wanted.index.url}" if wanted.index else ""
+            pins = declarations.overridden_by(wanted) or declarations.of(wanted.name)
+            changes = [f"change {pin} to {wanted.requirement}{indexed}" for pin in pins]
+            edits += changes or [f"add {wanted.requirement}{indexed} to {project.file}"]
+        edits += [f"take out {each}" for name in order.remove for each in declarations.of(name)]
+        return f"it is the file that must change: {'; '.join(edits)}"
 
     def sync(self) -> Procedure | None:
         """How to bring the environment back to its lock; None if no tool does that without harm."""
