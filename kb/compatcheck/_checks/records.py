@@ -7,6 +7,7 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from compatcheck._checks.files import conflicting_files
+from compatcheck._checks.later_installs import allowing_for_later_installs
 from compatcheck._checks.requirements import unmet_requirements
 from compatcheck._inputs.builds import with_builds
 from compatcheck._knowledge.index.read import Index
@@ -35,7 +36,8 @@ def check_facts(facts: Facts, index: Index) -> Report:
         findings += uninstallable_pins(facts, facts.project, index)
         findings.sort(key=lambda finding: VERDICTS.index(finding.severity))
         leads = [*hidden_versions(facts, facts.project, index), *leads]
-    return report_on(facts, index, findings, leads, notes)
+    report = report_on(facts, index, findings, leads, notes)
+    return allowing_for_later_installs(report, index) if facts.project else report
 
 
 def _within_reach(lead: Finding, evaluator: Evaluator, releases: Releases) -> bool:

@@ -48,7 +48,6 @@ def command(
 ) -> None:
     """Check a lockfile or dependency list, and the code of the project that it belongs to."""
     from compatcheck._checks.code import with_code
-    from compatcheck._checks.later_installs import allowing_for_later_installs
     from compatcheck._checks.records import check_facts
     from compatcheck._cli.checking import Checking
     from compatcheck._cli.console import counting_files
@@ -59,7 +58,7 @@ def command(
     run = Checking(output, assume, read_settings(ignore, keep, data, fail_on, project=files[0] if files else None))
     selection = Selection(python_version, platform, extra or (), group or (), environment, not no_default_groups)
     facts = with_checkout(read_lockfiles(files or [], run.index, selection), run.index)
-    report = allowing_for_later_installs(check_facts(run.assuming(facts), run.index), run.index)
+    report = check_facts(run.assuming(facts), run.index)
     if not metadata_only:
         with counting_files() as progress:
             report = with_code(report, run.index, progress=progress)

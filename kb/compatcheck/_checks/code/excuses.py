@@ -97,8 +97,10 @@ class Excuses:
     def _supplied_at_start(self, name: str) -> str | None:
         """A `.pth` file runs a line, which usually imports a module that adds a hook."""
         installation = self._modules.installation
+        if installation is None:
+            return None
         word = re.compile(rf"""["']{re.escape(name)}["'.]""")
-        for file in installation.startup_code if installation else ():
+        for file in installation.startup_code:
             text = self.text(file)
             imported = re.findall(r"(?:import |__import__\(['\"])([\w.]+)", text)
             sources = (module.source for module in map(self._modules.find, imported) if module)
@@ -150,7 +152,8 @@ class Excuses:
         for file in files:
             text = self.text(file)
             receivers = set(self._filled_by(file, text))
-            for found in setting.finditer(text) if name in text else ():
+            settings = setting.finditer(text) if name in text else []  # the plain search is far quicker
+            for found in settings:
                 before = text[max(0, found.start() - 100) : found.start()]
                 if found[0][0] == "." or "setattr(" in before[-60:] or before.endswith("__dict__"):
                     receivers.add(re.split(r"[\s(,=]", before.removesuffix(".__dict__"))[-1])

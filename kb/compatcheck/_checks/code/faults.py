@@ -9,6 +9,8 @@ from typing import Literal, NamedTuple
 
 from compatcheck._model.facts import Certainty
 
+LackKind = Literal["module", "name", "keyword", "extension", "call", "refusal"]
+
 
 class Lack(NamedTuple):
     """`owner` has no `name`. `library` is the distribution at fault, if one is known, and `basis` is what showed it.
@@ -17,7 +19,7 @@ class Lack(NamedTuple):
     raises an error, and `name` is its message. `record` is the id of the record that lists the name.
     """
 
-    kind: Literal["module", "name", "keyword", "extension", "call", "refusal"]
+    kind: LackKind
     owner: str
     name: str
     library: str | None

@@ -219,8 +219,9 @@ class Linker:
             value = (
                 (self._modules.find(top) or Module(top, None, module.origin, module.distribution)) if inner else module
             )
-        for name in inner if step.alias else ():
-            value = self._conditions.member(value, name)
+        if step.alias:
+            for name in inner:
+                value = self._conditions.member(value, name)
         frame.bind(step.alias or top, value)
 
     def _import_from(self, step: kinds.ImportFrom, frame: _Frame) -> None:

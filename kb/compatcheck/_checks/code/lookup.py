@@ -7,7 +7,7 @@ import sys
 from typing import NamedTuple
 
 from compatcheck._checks.code.excuses import Excuses
-from compatcheck._checks.code.faults import Lack
+from compatcheck._checks.code.faults import Lack, LackKind
 from compatcheck._checks.code.modules import Module, Modules
 from compatcheck._checks.names.lacking import NameJudge
 from compatcheck._inputs.source.steps import Summary
@@ -15,6 +15,8 @@ from compatcheck._knowledge.history import Kind, library_of
 from compatcheck._knowledge.modules import providers
 from compatcheck._knowledge.naming import recorded_names, records_naming
 from compatcheck._model.facts import Certainty, Truth
+
+_LACKING: dict[Kind, LackKind] = {"package": "module", "module": "name", "def": "keyword"}
 
 
 class Named(NamedTuple):
@@ -216,10 +218,8 @@ class Lookup:
                 return lack._replace(owner=callee.dotted, certainty=certainty)
         return None
 
-    def _by_record(self, kind: str, owner: str, name: str) -> Lack | None:
-        lack = Lack(
-            "keyword" if kind == "keyword" else "module" if kind == "module" else "name", owner, name, None, "record"
-        )
+    def _by_record(self, kind: LackKind, owner: str, name: str) -> Lack | None:
+        lack = Lack(kind, owner, name, None, "record")
         if lack.dotted not in self._recorded:
             return None
         for record in records_naming(self._index, lack.dotted):
@@ -239,11 +239,4 @@ class Lookup:
             history = self._judge.history_of(library, kind, owner, name)
             certainty = "sure" if history and history.present and history.present[-1].end else "likely"
         distribution = self._evaluator.fact(library).subject
-        lacking = Lack("name", owner, name, distribution, "history", certainty)
-        return (
-            lacking._replace(kind="module")
-            if kind == "package"
-            else lacking._replace(kind="keyword")
-            if kind == "def"
-            else lacking
-        )
+        return Lack(_LACKING[kind], owner, name, distribution, "history", certainty)

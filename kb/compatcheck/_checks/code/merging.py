@@ -102,7 +102,9 @@ def with_imports(report: Report, imported: Mapping[str, Site], index: Index) -> 
 
     def judged(finding: Finding) -> Finding:
         entry = index.entry(finding.id) if finding.severity == "at-risk" and not finding.chain else None
-        for modules in _failing_imports(entry) if isinstance(entry, Record) else ():
+        if not isinstance(entry, Record):
+            return finding
+        for modules in _failing_imports(entry):
             if all(module in imported for module in modules):
                 site = imported[modules[-1]]
                 return replace(finding, severity="broken", file=site.file, line=site.line)
