@@ -254,3 +254,20 @@ def test_a_plan_clears_what_it_claims_adds_nothing_and_has_no_spare_step(tmp_pat
             assert not any(step.startswith(kept) for step in steps)
             assert all(found([*pins, *(other for other in steps if other != step)]) - remaining for step in steps)
     assert planned
+
+
+def test_several_moves_of_python_are_one_step(cli, tmp_path):
+    (tmp_path / "requirements.txt").write_text("numpy==1.21.6\nscipy==1.9.3")
+    steps = cli("lock", "--python-version", "3.13", "--format", "json").json["steps"]
+    assert steps == ["Move to python >=3.8,<3.11. (releases/numpy, releases/scipy)"]
+
+
+def test_a_plan_for_a_list_says_that_the_other_pins_requirements_are_unknown(cli, tmp_path):
+    (tmp_path / "requirements.txt").write_text("opencv-python==4.12.0.88\npandas==1.5.3\nnumpy==2.0.2")
+    assert "`lock --online` tries it" in cli("lock", "--format", "json").json["notes"][-1]
+
+
+def test_a_jetson_that_is_known_only_by_its_gpu_keeps_its_torch(plan):
+    records = {"a": record(["alpha <2", "torch >=2.6"], ["torch <2.6"])}
+    report = plan(records, {"alpha": "1.0", "torch": "2.6.0"}, "--assume", "gpu:capability ==8.7")
+    assert "NVIDIA's build for this Jetson" in report["collisions"][0]

@@ -42,6 +42,8 @@ RELEASES = {
     "sigma 2.0": Stub("2021-01-01", files={"shared/sigma.py": ""}),
     "plugin 1.0": Stub("2020-01-01", "import shared.sigma, shared.plugin", ("sigma",), {"shared/plugin.py": ""}),
     "legacy 1.0": Stub("2020-01-01", "import sigma_compat", ("sigma",)),
+    "eager 1.0": Stub("2020-01-01", "", ("core",)),
+    "eager 2.0": Stub("2022-01-01", "", ("core>=2",)),
     "omega 1.0": Stub("2020-01-01"),
     "omega 2.0": Stub("2020-01-01", "", ("absent-everywhere",)),
 }
@@ -147,3 +149,10 @@ def test_ctrl_c_leaves_no_throwaway_environment(user):
     process.send_signal(signal.SIGINT)
     assert "Traceback" not in process.communicate()[1]
     assert not list(user.cache.glob("throwaway/*"))
+
+
+def test_a_package_that_rules_out_the_move_goes_along(user):
+    user.installs("alpha==1.0 core==2.0 eager==2.0")
+    (user.folder / "requirements.txt").write_text("alpha==1.0\ncore==2.0\neager==2.0")
+    report = user.checks("env", "--verify-plan", "--lock", "requirements.txt")
+    assert (report["plan"]["install"], report["plan"]["verified"]) == (["core<2", "eager<2.0"], True)

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 
 from compatcheck._checks.records import without_ignored
 from compatcheck._knowledge.index.read import Index
+from compatcheck._model.clause import name_in
 from compatcheck._model.report import Report
 
 
@@ -38,8 +40,23 @@ def finished(
     if upgrade:
         shown = without_ignored(wanted.report_after(report, index, read_code=read_code), ignore)
     if not verify:
-        return Planner(shown, index, ignore, keep, wanted).planned()
+        return _with_offline_note(Planner(shown, index, ignore, keep, wanted).planned())
     from compatcheck._advice.plan.online import Online
 
     online = Online(index, ignore, keep, wanted, progress)
     return online.of_file(shown) if must_install else online.of_environment(shown)
+
+
+def _with_offline_note(report: Report) -> Report:
+    """The report with a note, where a file has other pins whose requirements may rule the plan out."""
+    facts = report.facts
+    if (
+        not (report.plan and report.plan.install and facts.project)
+        or facts.installation
+        or facts.tool not in ("pip", "uv")
+    ):
+        return report
+    if all(name in map(name_in, report.plan.install) for name, version in facts.packages.items() if version):
+        return report
+    note = "What the other pins require is unknown offline, and may rule the plan out. `lock --online` tries it."
+    return replace(report, notes=(*report.notes, note))

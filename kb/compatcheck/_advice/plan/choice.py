@@ -35,11 +35,11 @@ class ReleaseChoice:
             if not version_range(narrowed).is_empty and not isinstance(self.installable(name, narrowed), str):
                 specifiers = narrowed
         allowed = self.installable(name, specifiers)
-        wanted = Wanted(name, _in_order(specifiers))
+        wanted = Wanted(name, in_order(specifiers))
         if isinstance(allowed, list) and allowed and not loose:
             release = self._nearest(name, allowed)
             bounds = [*specifiers.split(","), self._ceiling(name, specifiers, release)]
-            wanted = Wanted(name, _in_order(tightest(bounds)), release)
+            wanted = Wanted(name, in_order(tightest(bounds)), release)
         return self._in_its_build(wanted)
 
     def _preferences(self, name: str) -> list[str]:
@@ -95,6 +95,6 @@ def _series(version: Version) -> tuple[int, int]:
     return version.major, version.minor
 
 
-def _in_order(specifiers: str) -> str:
+def in_order(specifiers: str) -> str:
     """The lower bound first, as people write a range."""
     return ",".join(sorted(specifiers.split(","), key=lambda specifier: not specifier.startswith(">")))

@@ -13,7 +13,7 @@ from compatcheck._advice.throwaway import Release, Solution, Terms, solve
 from compatcheck._model.clause import is_package
 from compatcheck._model.facts import Facts
 from compatcheck._model.record import Fix
-from compatcheck._model.report import Finding
+from compatcheck._model.report import Finding, Report
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Guess:
 
     name: str
     fix: Fix
-    reason: str
+    reason: str = ""
     is_a_leap: bool = False
 
 
@@ -36,19 +36,21 @@ class Dating:
         self._terms = replace(terms, may_build=False)
         self._release = cache(self._newest)
 
-    def guesses(self, finding: Finding, facts: Facts) -> Iterator[Guess]:
-        """The library of the failing package's own time, and that package's newest release."""
-        importer, library = finding.subjects[0], finding.subjects[-1]
-        version = facts.about(importer).version
-        if finding.origin not in ("code", "history") or not version or not is_package(importer):
+    def guesses(self, finding: Finding, report: Report) -> Iterator[Guess]:
+        """For a failure in a package's code: the library of that package's own time, and a later release of it."""
+        if not finding.chain:
             return
-        if importer == library:
-            return  # the user's own code, or a package's damaged files
-        has_bound = any(not fix.by_hand for fix in finding.fixes)
-        if not has_bound and (guess := self._of_its_time(library, importer, version, facts)):
+        importer, library = finding.subjects[0], finding.subjects[-1]
+        version = report.facts.about(importer).version
+        if not (version and is_package(importer)) or importer == library:
+            return
+        if not _moved_by(finding) and (guess := self._of_its_time(library, importer, version, report.facts)):
             yield guess
-        newest = self._release(importer)
-        if newest and Version(newest.version) > version:
+        if importer in _moved_by(finding) or finding.origin in ("requirement", "files"):
+            return
+        if any(importer in _moved_by(other) for other in report.findings):
+            yield Guess(importer, Fix(require=(f"{importer} >{version.public}",)))
+        elif (newest := self._release(importer)) and Version(newest.version) > version:
             fix = Fix(require=(f"{importer} >={Version(newest.version).public}",))
             reason = f"The plan takes {importer}'s newest release; an earlier one may do as well."
             yield Guess(importer, fix, reason, is_a_leap=True)
@@ -75,3 +77,7 @@ class Dating:
         terms = replace(self._terms, as_of=day, options=(*self._terms.options, *options))
         solution = solve([requirement], terms, no_deps=True)
         return next(iter(solution.releases.values()), None) if isinstance(solution, Solution) else None
+
+
+def _moved_by(finding: Finding) -> set[str]:
+    return {clause.subject for fix in finding.fixes if not fix.by_hand for clause in fix.clauses}

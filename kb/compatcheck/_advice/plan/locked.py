@@ -8,19 +8,21 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
+from packaging.version import Version
+
 from compatcheck._advice.declarations import Declarations
 from compatcheck._advice.installers.pip import pip_arguments
 from compatcheck._advice.order import Wanted
 from compatcheck._advice.plan.overlay import placeholder, site_packages
-from compatcheck._advice.plan.trial import is_too_large, read_through
+from compatcheck._advice.plan.trial import in_brief, is_too_large, read_through
 from compatcheck._advice.throwaway import CouldNotAsk, NoSolution, NotInstallable, Progress, Terms, solve, throwaway
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.releases import PYTHONS
-from compatcheck._model.clause import name_in, version_range
-from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.clause import is_package, name_in, version_range
+from compatcheck._model.facts import Distribution, Fact, Facts
 from compatcheck._model.inert import inert
 from compatcheck._model.record import Fix
-from compatcheck._model.report import VERDICTS, Finding, Report
+from compatcheck._model.report import VERDICTS, Finding, Plan, Report
 from compatcheck._system.uv import find_python
 
 _SYSTEMS = {"Linux": "linux", "Darwin": "macos", "Windows": "windows"}
@@ -57,39 +59,63 @@ def _python(facts: Facts) -> str:
 
 @contextmanager
 def installed(
-    report: Report, terms: Terms, index: Index, ignore: Collection[str], progress: Progress
+    facts: Facts, terms: Terms, index: Index, ignore: Collection[str], progress: Progress
 ) -> Iterator[Report]:
     """The report on a throwaway environment with the file's packages. Raises `NotInstallable` or `CouldNotAsk`."""
-    facts = report.facts
     declarations = Declarations(facts)
     direct = [name for name in facts.packages if declarations.is_direct(name)]
-    wanted = [_requirement(facts.about(name), declarations) for name in facts.packages if name not in direct]
-    progress(f"Resolving {len(wanted)} requirements for Python {terms.python}")
-    solution = solve(wanted, terms, no_deps=facts.complete)
+    progress(f"Resolving for Python {terms.python}")
+    solution = solve(_requirements(facts).values(), terms, no_deps=facts.complete)
     if isinstance(solution, NoSolution):
         raise NotInstallable(solution)
-    releases = [_placed(Fact.exact(name, each.version), facts) for name, each in solution.releases.items()]
-    releases = [each for each in releases if each.subject not in direct]
+    chosen = (each for each in solution.releases.values() if each.name not in direct)
+    releases = [_placed(Fact.exact(each.name, each.version), facts) for each in chosen]
     with ExitStack() as stack:
         new = _fetched(releases, terms, index, progress, stack)
         assert new.installation
         site = site_packages(new.installation)
         unread = [each for each in releases if each.subject not in new.installation.distributions]
-        distributions = {**new.installation.distributions, **{each.subject: placeholder(each, site) for each in unread}}
-        marked = {name: replace(each, requested=name in declarations.names) for name, each in distributions.items()}
-        notes = [f"Installed {len(releases) - len(unread)} packages for Python {terms.python} in a throwaway folder."]
-        if unread or direct:
-            names = [*(each.subject for each in unread), *direct]
-            notes.append(f"Not fetched, and judged by version alone: {', '.join(sorted(names))}.")
+        seeded = [name for name in _seeded(facts, terms) if name not in solution.releases]
+        distributions = [
+            *new.installation.distributions.values(),
+            *(placeholder(each, site) for each in unread),
+            *(Distribution(name, "", str(site / name)) for name in (*direct, *seeded)),
+        ]
+        marked = {each.name: replace(each, requested=each.name in declarations.names) for each in distributions}
         there = replace(
             facts,
             complete=facts.complete or not direct,
             installation=replace(new.installation, distributions=marked, faults=()),
             code=facts.code and replace(facts.code, named=True),
         )
-        there = there.updated([*releases, _placed(new.about("python"), facts)]).noting(*notes)
+        there = there.updated([*releases, *map(Fact.within, seeded), _placed(new.about("python"), facts)])
+        count = len(releases) - len(unread)
+        there = there.noting(f"Installed {count} of {len(releases)} packages for Python {terms.python} to read them.")
+        if unread or direct:
+            there = there.noting(f"Judged by version alone: {in_brief([*(each.subject for each in unread), *direct])}.")
         progress("Reading their code")
         yield read_through(there, site, index, ignore)
+
+
+def _seeded(facts: Facts, terms: Terms) -> Sequence[str]:
+    """What a new virtual environment may hold before a list is installed in it."""
+    if facts.complete or Version(terms.python) >= Version("3.12"):
+        return ()
+    return ("setuptools",)
+
+
+def resolves_with(plan: Plan, facts: Facts, terms: Terms) -> bool:
+    """Whether uv finds a solution once the plan's requirements stand in place of the file's."""
+    planned = {name_in(text): text for text in plan.install if not text.startswith("-")}
+    staying = {name: text for name, text in _requirements(facts).items() if name not in plan.remove}
+    return not isinstance(solve((staying | planned).values(), terms), NoSolution)
+
+
+def _requirements(facts: Facts) -> dict[str, str]:
+    """What the file asks of an index, by package."""
+    declarations = Declarations(facts)
+    names = (name for name in facts.packages if not declarations.is_direct(name))
+    return {name: _requirement(facts.about(name), declarations) for name in names}
 
 
 def _fetched(releases: Sequence[Fact], terms: Terms, index: Index, progress: Progress, stack: ExitStack) -> Facts:
@@ -124,18 +150,36 @@ def _placed(fact: Fact, facts: Facts) -> Fact:
 
 def as_the_file_s(result: Report, report: Report) -> Report:
     """The throwaway environment's report as one on the file, whose plan is for the file's own tool."""
-    facts = replace(result.facts, installation=None, complete=report.facts.complete, code=report.facts.code)
+    known = {name: fact for name, fact in result.facts.known.items() if fact.version or not is_package(name)}
+    facts = replace(
+        result.facts,
+        known={**report.facts.known, **known},
+        installation=None,
+        complete=report.facts.complete,
+        code=report.facts.code,
+    )
+    read = result.findings if report.facts.complete else map(_allowing_for_other_installs, result.findings)
     of_the_pins = [finding for finding in report.findings if finding.origin == "releases"]
-    findings = sorted([*result.findings, *of_the_pins], key=lambda finding: VERDICTS.index(finding.severity))
+    findings = sorted([*read, *of_the_pins], key=lambda finding: VERDICTS.index(finding.severity))
     return replace(result, facts=facts, findings=tuple(findings))
 
 
-def with_refusal(report: Report, refusal: NoSolution, terms: Terms) -> Report:
-    """The report with uv's reason not to install the file. A failed or forbidden build may be this machine's doing."""
+def _allowing_for_other_installs(finding: Finding) -> Finding:
+    """A list need not be all that is installed, so a package that the user's code imports and it lacks is a risk."""
+    is_unlisted = finding.id.startswith("code/missing/") and len(finding.subjects) == 1
+    return replace(finding, severity="at-risk") if is_unlisted and finding.severity == "broken" else finding
+
+
+def with_refusal(report: Report, refusal: NoSolution, terms: Terms, bounds: Sequence[str]) -> Report:
+    """The report with uv's reason not to install the file. A failed or forbidden build may be this machine's doing.
+
+    `bounds` are clauses under which uv does find a solution, if any are known.
+    """
     project, python = report.facts.project, report.facts.about("python")
     is_one_install = not (project and project.steps)
     is_that_python = python.present and python.versions.is_subset(version_range(f"=={terms.python}.*"))
     is_proof = is_one_install and is_that_python and terms.may_build and not refusal.unbuildable
+    by_hand = Fix(advice="Change what uv names, or let `compatcheck resolve` find a Python and pins that work.")
     finding = Finding(
         id="requirements/unresolvable",
         title=f"uv cannot install these requirements on Python {terms.python}",
@@ -143,9 +187,9 @@ def with_refusal(report: Report, refusal: NoSolution, terms: Terms) -> Report:
         severity="broken" if is_proof else "at-risk",
         stage="install",
         subjects=("python",),
-        fixes=(Fix(advice="Change what uv names, or let `compatcheck resolve` find a Python and pins that work."),),
+        fixes=(Fix(require=tuple(bounds)), by_hand) if bounds else (by_hand,),
         evidence="derived",
-        origin="releases",
+        origin="error",
     )
     findings = sorted([*report.findings, finding], key=lambda each: VERDICTS.index(each.severity))
     return replace(report, findings=tuple(findings))

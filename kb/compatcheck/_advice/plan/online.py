@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -18,6 +19,8 @@ from compatcheck._knowledge.index.read import Index
 from compatcheck._model.facts import Facts
 from compatcheck._model.inert import inert
 from compatcheck._model.report import Report
+
+_MOST_RESOLVED = 3
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,20 @@ class Online:
             return self._untried(report, f"The file was not installed, as {reason}.")
         terms = locked.terms_for(report.facts)
         try:
-            with locked.installed(report, terms, self.index, self.ignore, self.progress) as result:
+            with locked.installed(report.facts, terms, self.index, self.ignore, self.progress) as result:
                 return self._verified(locked.as_the_file_s(result, report), self._trials(result.facts, terms))
         except NotInstallable as failure:
-            refused = without_ignored(locked.with_refusal(report, failure.refusal, terms), self.ignore)
+            refused = locked.with_refusal(report, failure.refusal, terms, self._resolving_bounds(report, terms))
+            refused = without_ignored(refused, self.ignore)
             return self._untried(refused, "The packages' code was not read, as they could not be installed.")
+
+    def _resolving_bounds(self, report: Report, terms: Terms) -> list[str]:
+        """The clauses of the first plan under which the file can be resolved; none if there is no such plan."""
+        for candidate in itertools.islice(self._planner(report).candidates(), _MOST_RESOLVED):
+            if candidate.plan and locked.resolves_with(candidate.plan, report.facts, terms):
+                changes = candidate.state.changes.values()
+                return [f"{each.name} {'absent' if each.specifiers is None else each.specifiers}" for each in changes]
+        return []
 
     def _trials(self, facts: Facts, terms: Terms) -> Trials:
         return Trials(facts, Installer(facts, terms), self.index, self.ignore, self.progress)

@@ -6,11 +6,14 @@ import itertools
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from packaging.version import Version
+
 from compatcheck._advice.installers import without_foreign_project
 from compatcheck._advice.installers.pip import pip_arguments
 from compatcheck._advice.order import Order, Wanted
 from compatcheck._advice.plan.builds import Builds
 from compatcheck._advice.plan.changes import Change
+from compatcheck._advice.plan.choice import in_order
 from compatcheck._advice.plan.obstacles import Obstacle, Obstacles, Route
 from compatcheck._advice.plan.ordering import Ordering, Procedure
 from compatcheck._advice.plan.protected import Protected
@@ -83,19 +86,7 @@ class Planner:
         best = next(candidates)
         as_good = itertools.takewhile(lambda other: other.cleared >= best.cleared, candidates)
         choices = itertools.islice(itertools.chain([best], as_good), _MOST_TRIED) if best.plan else ()
-        chosen = next((each for each in choices if each.plan and each.plan.commands), best)
-        return self.report_with(replace(chosen, notes=(*chosen.notes, *self._notes_on_unknown(chosen))), {})
-
-    def _notes_on_unknown(self, chosen: Candidate) -> list[str]:
-        """A note where a file has other pins, which may rule the plan out."""
-        facts = self._facts
-        others = [name for name, version in facts.packages.items() if version and name not in chosen.state.changes]
-        if not (chosen.plan and others and facts.project) or facts.installation:
-            return []
-        return [
-            "What the file's other packages require is not known offline, and may rule the plan out. "
-            "`compatcheck lock --online` tries it."
-        ]
+        return self.report_with(next((each for each in choices if each.plan and each.plan.commands), best), {})
 
     def report_with(self, chosen: Candidate, refuted: Mapping[tuple[str, ...], str]) -> Report:
         """The report with this plan, and its remedies. `refuted` gives the fault that a trial found in an install."""
@@ -132,6 +123,9 @@ class Planner:
 
     def without_plan(self, collisions: Sequence[str]) -> Candidate:
         return Candidate(None, self._steps_by_hand(self._findings), tuple(collisions), (), State())
+
+    def installed(self, name: str) -> Version | None:
+        return self._stack.installed(name)
 
     def must_stay(self, name: str) -> bool:
         return bool(self._stack.protected.reason_not_to_replace(name))
@@ -203,7 +197,7 @@ class Planner:
         together = tightest(part for clause in moves.values() for part in clause.range.split(","))
         if len(moves) > 1 and not version_range(together).is_empty:
             others = (_step(fix, name) for name, fix in steps.items() if name not in moves)
-            return _step(Fix(require=(f"python {together}",)), ", ".join(moves)), *others
+            return _step(Fix(require=(f"python {in_order(together)}",)), ", ".join(moves)), *others
         return tuple(_step(fix, name) for name, fix in steps.items())
 
     def _remedy(self, finding: Finding, fix: Fix, refuted: Mapping[tuple[str, ...], str]) -> Remedy | None:

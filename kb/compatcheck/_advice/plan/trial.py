@@ -28,6 +28,13 @@ def is_too_large(name: str, index: Index) -> bool:
     return index.aliases.subject(name) in index.document("plan")["large"] or bool(_GPU_LIBRARY.search(name))
 
 
+def in_brief(names: Sequence[str]) -> str:
+    """The names, with the GPU libraries among them only counted."""
+    named = sorted(name for name in names if not _GPU_LIBRARY.search(name))
+    libraries = len(names) - len(named)
+    return ", ".join([*named, f"{libraries} GPU libraries"] if libraries > 1 else sorted(names))
+
+
 def read_through(facts: Facts, site: Path, index: Index, ignore: Collection[str]) -> Report:
     """The report on an environment whose packages lie in a throwaway `site` folder."""
     report = without_ignored(with_code(check_facts(facts, index), index), ignore)

@@ -21,7 +21,7 @@ from compatcheck._inputs.environment.record_file import RecordFile
 from compatcheck._knowledge.history import releases_read
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.releases import PYTHONS, Releases
-from compatcheck._model.clause import Clause, has_prefix, parse_clause, tightest, version_range
+from compatcheck._model.clause import Clause, has_prefix, is_package, parse_clause, tightest, version_range
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact, Facts
 from compatcheck._model.project import Project
@@ -263,5 +263,5 @@ def _finding(name: str, kind: str, title: str, cause: str, severity: Verdict, fi
         seen={name: facts.about(name).text},
         fixes=(fix,),
         evidence="derived",
-        origin="releases",
+        origin="history" if severity == "undecided" and is_package(name) else "releases",
     )

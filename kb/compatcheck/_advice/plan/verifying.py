@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from compatcheck._advice.plan.changes import Change
 from compatcheck._advice.plan.dating import Dating, Guess
 from compatcheck._advice.plan.planner import Candidate, Planner
-from compatcheck._advice.plan.trial import Trials, is_too_large
+from compatcheck._advice.plan.trial import Trials, in_brief, is_too_large
 from compatcheck._advice.plan.upgrade import Upgrade
 from compatcheck._advice.throwaway import NotInstallable
 from compatcheck._knowledge.index.read import Index
@@ -78,6 +78,8 @@ class Verification:
 
     def _is_a_gain(self, candidate: Candidate, outcome: _Outcome) -> bool:
         """True for a plan that installs, does what matters most, and leaves only risks."""
+        if self._report.facts.project and any(each.origin == "requirement" for each in outcome.troubles):
+            return False  # the project could not be installed afresh
         only_risks = bool(outcome.troubles) and all(each.severity != "broken" for each in outcome.troubles)
         return only_risks and bool(self._broken_cleared(candidate) or self._upgrade.changes)
 
@@ -128,13 +130,24 @@ class Verification:
         fault = f"the result would have {', '.join(finding.id for finding in troubles)}"
         onward = self._guessing_planner(replace(result, findings=troubles), Upgrade())
         options = (each.state.changes.values() for each in itertools.islice(onward.candidates(), _MOST_OPTIONS))
-        sequels = (self._planner.extended(candidate, list(changes)) for changes in options if changes)
+        all_options = itertools.chain(map(list, options), [self._requirers_moved(troubles, result.facts)])
+        sequels = (self._planner.extended(candidate, changes) for changes in all_options if changes)
         return _Outcome(fault, troubles, next((each for each in sequels if each and each not in self._outcomes), None))
+
+    def _requirers_moved(self, troubles: Sequence[Finding], after: Facts) -> list[Change]:
+        """For each requirement that the result leaves unmet, a move of its owner the way that the other went."""
+        changes = []
+        for wanted, *requirers in (finding.subjects for finding in troubles if finding.origin == "requirement"):
+            was, now = self._planner.installed(wanted), after.about(wanted).version
+            for name in requirers:
+                if was and now and was != now and (version := after.about(name).version):
+                    changes.append(Change(name, f"{'>' if now > was else '<'}{version.public}", loose=True))
+        return changes
 
     def _guessing_planner(self, report: Report, upgrade: Upgrade) -> Planner:
         findings = []
         for finding in report.findings:
-            guesses = list(self._dating.guesses(finding, report.facts))
+            guesses = list(self._dating.guesses(finding, report))
             self._guesses += guesses
             fixes = [*finding.fixes, *(guess.fix for guess in guesses)]
             findings.append(replace(finding, fixes=tuple(sorted(fixes, key=_is_by_hand) if guesses else fixes)))
@@ -146,14 +159,18 @@ class Verification:
         outcome = self._outcomes[candidate]
         stays = {finding.id for finding in outcome.troubles}
         clears = tuple(name for name in candidate.plan.clears if name not in stays)
-        notes = [*candidate.notes, *self._ruled_out(candidate), *(guess.reason for guess in self._taken(candidate))]
+        notes = [
+            *candidate.notes,
+            *self._ruled_out(candidate),
+            *filter(None, (guess.reason for guess in self._taken(candidate))),
+        ]
         if named := [
             f"{each.subject} {each.text}" for each in outcome.releases if each.subject in candidate.state.changes
         ]:
             more = f" and {len(outcome.releases) - len(named)} more" if len(outcome.releases) > len(named) else ""
             notes.append(f"In the trial, the installer took {', '.join(named)}{more}.")
         if unread := [each.subject for each in outcome.releases if is_too_large(each.subject, self._index)]:
-            notes.append(f"Too large to fetch for a trial, and judged by version alone: {', '.join(unread)}.")
+            notes.append(f"Too large to fetch for a trial, and judged by version alone: {in_brief(unread)}.")
         remaining = (f"After the plan there is a risk: {each.title} ({each.id})." for each in outcome.troubles)
         return replace(
             candidate,
@@ -196,8 +213,8 @@ def _is_by_hand(fix: Fix) -> bool:
 
 
 def _carries_out(change: Change | None, guess: Guess) -> bool:
-    bound = guess.fix.clauses[0].range
-    return change is not None and bound in (change.specifiers or "").split(",")
+    """True only where the guess is what bounds the package, since a wider range has not been borne out."""
+    return change is not None and guess.fix.clauses[0].range in (change.specifiers or "").split(",")
 
 
 def _is_same(one: Finding, other: Finding) -> bool:
