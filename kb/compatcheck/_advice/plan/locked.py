@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import platform
+import re
 import sys
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -25,6 +26,8 @@ from compatcheck._model.record import Fix
 from compatcheck._model.report import VERDICTS, Finding, Plan, Report
 from compatcheck._system.uv import find_python
 
+_NEEDS_A_BUILD = re.compile(r"no usable wheels|--no-build|building from source is disabled", re.IGNORECASE)
+_NOT_ON_THE_INDEX = re.compile(r"was not found in|there is no version of")
 _SYSTEMS = {"Linux": "linux", "Darwin": "macos", "Windows": "windows"}
 _MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
 
@@ -40,12 +43,14 @@ def reason_not_to_install(facts: Facts) -> str | None:
     return None
 
 
-def terms_for(facts: Facts) -> Terms:
-    """The file's Python and indexes. Nothing is built where a file names an index, as that would run its code."""
+def terms_for(facts: Facts, index: Index) -> Terms:
+    """The file's Python and indexes. Nothing is built where it names an unknown one, as that could run its code."""
     wanted = [Wanted(name, "") for name in facts.packages]
     indexes = [argument for argument in pip_arguments(wanted, facts) if argument.startswith("-")]
     strategy = ["--index-strategy=unsafe-best-match"] if indexes else []
-    return Terms(_python(facts), may_build=not indexes, options=(*indexes, *strategy))
+    official = tuple(leader["index"].format(build="") for leader in index.document("plan")["leaders"].values())
+    may_build = all(option.partition("=")[2].startswith(official) for option in indexes)
+    return Terms(_python(facts), may_build=may_build, options=(*indexes, *strategy))
 
 
 def _python(facts: Facts) -> str:
@@ -171,19 +176,25 @@ def _allowing_for_other_installs(finding: Finding) -> Finding:
 
 
 def with_refusal(report: Report, refusal: NoSolution, terms: Terms, bounds: Sequence[str]) -> Report:
-    """The report with uv's reason not to install the file. A failed or forbidden build may be this machine's doing.
+    """The report with uv's reason not to install the file.
 
+    A failed build or a missing release may be this machine's doing, and so is only a risk.
     `bounds` are clauses under which uv does find a solution, if any are known.
     """
+    words = " ".join(inert(refusal.message).split())
+    if not terms.may_build and _NEEDS_A_BUILD.search(words):
+        raise CouldNotAsk(
+            f"--online builds nothing for a file that names its own index, and uv says:\n{refusal.message}"
+        )
     project, python = report.facts.project, report.facts.about("python")
     is_one_install = not (project and project.steps)
     is_that_python = python.present and python.versions.is_subset(version_range(f"=={terms.python}.*"))
-    is_proof = is_one_install and is_that_python and terms.may_build and not refusal.unbuildable
+    is_proof = is_one_install and is_that_python and not refusal.unbuildable and not _NOT_ON_THE_INDEX.search(words)
     by_hand = Fix(advice="Change what uv names, or let `compatcheck resolve` find a Python and pins that work.")
     finding = Finding(
         id="requirements/unresolvable",
         title=f"uv cannot install these requirements on Python {terms.python}",
-        cause=" ".join(inert(refusal.message).split()),
+        cause=words,
         severity="broken" if is_proof else "at-risk",
         stage="install",
         subjects=("python",),

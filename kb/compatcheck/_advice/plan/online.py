@@ -48,7 +48,7 @@ class Online:
         """The report on what the file installs, with a plan that was tried. Raises `CouldNotAsk`."""
         if reason := locked.reason_not_to_install(report.facts):
             return self._untried(report, f"The file was not installed, as {reason}.")
-        terms = locked.terms_for(report.facts)
+        terms = locked.terms_for(report.facts, self.index)
         try:
             with locked.installed(report.facts, terms, self.index, self.ignore, self.progress) as result:
                 return self._verified(locked.as_the_file_s(result, report), self._trials(result.facts, terms))
