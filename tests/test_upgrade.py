@@ -60,6 +60,16 @@ def test_names_the_lines_of_the_user_s_code_and_the_installed_packages_that_brea
     assert "Move gamma to a newer release" in report["steps"][0]
 
 
+def test_a_failure_in_a_package_that_the_plan_replaces_is_left_to_a_new_check(upgrade):
+    files = {
+        "acme-kit 1.1": {"acme/__init__.py": "gadget = 1"},
+        "gamma 1.0": {"gamma/__init__.py": "from acme import gadget"},
+    }
+    report = upgrade({"acme-kit 1.1": [], "gamma 1.0": ["acme-kit<2"]}, "--upgrade", "acme-kit>=2", files=files).json
+    assert report["plan"]["install"] == ["acme-kit>=2,<2.1", "gamma>1.0"]
+    assert not any("Move gamma" in step for step in report["steps"])
+
+
 def test_a_library_with_no_history_is_no_all_clear(upgrade):
     result = upgrade({"core 1.0": []}, "--upgrade", "core")
     assert (result.status, result.json["verdict"]) == (0, "undecided")

@@ -161,6 +161,11 @@ class Planner:
         if procedure.refusal:
             steps.insert(0, f"There is no command for this plan, as {procedure.refusal}.")
         by_hand = {finding.id for finding in uncleared if _fix_by_hand(finding.fixes)}
+        replaced = [each for each in uncleared if each.id in by_hand and _failing_package(each) in state.changes]
+        steps += [
+            f"Check again, as the plan replaces {each.subjects[0]}, where this fails. ({each.id})" for each in replaced
+        ]
+        uncleared = [finding for finding in uncleared if finding not in replaced]
         stuck = {obstacle.id: obstacle for obstacle in state.left.values() if obstacle.id not in by_hand}
         return Candidate(
             plan=self._plan(order, procedure, cleared),
@@ -219,6 +224,11 @@ class Planner:
         procedure = self._ordering.procedure(order)
         remarks = (*(advice for _, advice in state.advice), *procedure.steps)
         return Remedy(finding.id, fix, procedure.commands, procedure.refusal, remarks)
+
+
+def _failing_package(finding: Finding) -> str | None:
+    """The installed package in whose code the failure was found."""
+    return finding.subjects[0] if finding.chain and len(finding.subjects) > 1 else None
 
 
 def _step(fix: Fix, ids: str) -> str:
