@@ -39,6 +39,7 @@ FAILS = {
     "behind a build flag": (
         f"try:\n    __SETUP__\nexcept NameError:\n    __SETUP__ = False\nif __SETUP__:\n    pass\nelse:\n    {GONE}",
     ),
+    "a keyword": ("from lib import A\ndef f(a=A(gone=1)): pass", "class A:\n    def __init__(self, here=1): pass"),
     "an undeclared dependency": ("import yaml",),
     "a guard on the version": (
         "import lib\nif lib.__version__ == '2.0':\n    raise ImportError('needs lib 1')",
@@ -82,6 +83,12 @@ WORKS = {
     "a module that replaces itself": (
         GONE,
         "import sys, types\nsys.modules[__name__] = types.SimpleNamespace(**{'go' + 'ne': 1}, __spec__=None)",
+    ),
+    "a keyword that is passed on": ("import lib\nlib.f(gone=1)", "def f(**options): pass"),
+    "a keyword of a function that was replaced": ("import lib\nlib.f = dict\nlib.f(gone=1)", "def f(): pass"),
+    "a keyword of a constructor that was replaced": (
+        "from lib import A\nA.__init__ = lambda self, gone: None\nA(gone=1)",
+        "class A:\n    def __init__(self): pass",
     ),
     "a vendored folder": (
         "import os, sys\nsys.path.append(os.path.join(os.path.dirname(__file__), 'vendor'))\nimport copied",
@@ -169,7 +176,9 @@ def test_old_generated_code_is_refused_unless_the_user_lifts_that(cli, make_envi
 
 
 def test_a_part_that_nothing_imports_is_never_broken(cli, make_environment):
-    python = app_and_lib(make_environment(), "", more={"app/good.py": "", "app/fine.py": "", "app/bad.py": GONE})
+    python = app_and_lib(
+        make_environment(), "", more={"app/good.py": "import os", "app/fine.py": "import os", "app/bad.py": GONE}
+    )
     (finding,) = cli("env", "--python", python, "--format", "json").json["findings"]
     assert (finding["severity"], finding["feature"]) == ("at-risk", "running `import app.bad`")
 

@@ -125,6 +125,8 @@ class Excuses:
     def at_last(self, fault: Fault) -> bool:
         """Whether any file of the packages on a fault's chain of imports may supply what lacks, reached or not."""
         lack = fault.lack
+        if lack.kind == "keyword":
+            return self._may_be_replaced(lack.owner)
         if lack.kind not in ("module", "name"):
             return False
         if lack.kind == "name" and self.for_name(lack.owner, lack.name):
@@ -132,6 +134,13 @@ class Excuses:
         packages = filter(None, map(self._modules.find, {site.module for site in fault.chain if site.distribution}))
         folders = {folder for package in packages for folder in self._folders_of(package)}
         return any(self._supplied_in(folder, lack) for folder in sorted(folders))
+
+    def _may_be_replaced(self, callee: str) -> bool:
+        """Whether code that has run may have put another function, or constructor, in a callee's place."""
+        module, _, name = callee.rpartition(".")
+        files = [each.source for each in self.reached if each.source]
+        patched = next((file for file in files if f"{name}.__init__ =" in self.text(file)), None)
+        return _logged(callee, patched) or self.for_name(module, name)
 
     def _supplied_in(self, folder: str, lack: Lack) -> bool:
         if (folder, lack) not in self._searched:

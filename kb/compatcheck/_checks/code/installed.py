@@ -71,14 +71,15 @@ class InstalledCode:
         return is_lazy or (len(own) < _FEW_FILES and all(module.source for module in own))
 
     def _submodule_imports(self, package: Module) -> Sequence[str]:
-        """An import of each public module directly inside a package."""
+        """An import of each public module directly inside a package, unless it is empty."""
         folders = package.place.folders if package.place else ()
         names = {entry.removesuffix(".py") for folder in folders for entry in self._modules.disk.listing(folder)}
         public = sorted(
             name for name in names - {*self._table["not_packages"]} if name.isidentifier() and name[0] != "_"
         )
         found = (self._modules.find(f"{package.name}.{name}") for name in public)
-        return [f"import {module.name}" for module in found if module and module.source][:_MOST_SUBMODULES]
+        modules = [module for module in found if module][:_MOST_SUBMODULES]
+        return [f"import {module.name}" for module in modules if self._modules.summary(module).steps]
 
     def _is_optional(self, fault: Fault) -> bool:
         """Whether a fault is only that a package is absent which its importer does not require."""

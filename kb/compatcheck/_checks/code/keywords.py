@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import warnings
+from typing import NamedTuple
 
 from compatcheck._checks.code.faults import Lack
 from compatcheck._checks.code.lookup import Named
@@ -11,9 +12,17 @@ from compatcheck._checks.code.modules import Module, Modules
 from compatcheck._inputs.source.lazy_names import top_level
 from compatcheck._inputs.source.steps import ImportFrom, flattened
 from compatcheck._inputs.source.summary import MAX_PARSED_CHARACTERS
+from compatcheck._model.facts import Certainty
 
 _MOST_HOPS = 10
-Parameters = frozenset[str] | None
+
+
+class _Signature(NamedTuple):
+    keywords: frozenset[str]
+    certainty: Certainty
+
+
+Parameters = _Signature | None
 """None where any keyword may be taken."""
 
 
@@ -30,9 +39,9 @@ class Keywords:
         if callee.dotted not in self._known:
             self._known[callee.dotted] = self._parameters(callee.module, name, _MOST_HOPS)
         taken = self._known[callee.dotted]
-        if taken is None or keyword in taken:
+        if taken is None or keyword in taken.keywords:
             return None
-        return Lack("keyword", callee.dotted, keyword, callee.module.distribution)
+        return Lack("keyword", callee.dotted, keyword, callee.module.distribution, certainty=taken.certainty)
 
     def _parameters(self, module: Module, name: str, hops: int) -> Parameters:
         """Follows a name through the imports that pass it on, as long as each binds it in one way only."""
@@ -86,6 +95,8 @@ def _parameters_of(node: ast.FunctionDef | ast.ClassDef) -> Parameters:
         constructors = [
             each for each in node.body if isinstance(each, ast.FunctionDef) and each.name in ("__init__", "__new__")
         ]
-        plain = len(constructors) == 1 and not node.keywords
-        return _parameters_of(constructors[0]) if plain else None
-    return None if node.args.kwarg else frozenset(each.arg for each in (*node.args.args, *node.args.kwonlyargs))
+        taken = _parameters_of(constructors[0]) if len(constructors) == 1 and not node.keywords else None
+        # A base class may bring a metaclass, or wrap its subclasses' constructors.
+        return taken._replace(certainty="likely") if taken and node.bases else taken
+    names = frozenset(each.arg for each in (*node.args.args, *node.args.kwonlyargs))
+    return None if node.args.kwarg else _Signature(names, "sure")

@@ -299,7 +299,9 @@ class Linker:
                 frame.doubt()
             value = self._conditions.member(value, name)
         if isinstance(value, Named) and step.keywords is not None:
-            for lack in self._refused(value, step.keywords):
+            # A package is taken to know its own functions, which spares reading them.
+            is_its_own = frame.module.distribution == value.module.distribution and frame.module.origin != "own"
+            for lack in self._refused(value, () if is_its_own else step.keywords):
                 self._lacks(lack, "", frame, step.line)
 
     def _refused(self, callee: Named, keywords: Sequence[str]) -> list[Lack]:

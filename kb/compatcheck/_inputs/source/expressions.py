@@ -94,8 +94,8 @@ def reads_in(node: ast.AST, imported: Container[str], *, whole: bool, in_annotat
         target = called.func if called else node
         if isinstance(target, ast.Attribute | ast.Name) and (parts := dotted(target)):
             keywords = tuple(keyword.arg for keyword in called.keywords if keyword.arg) if called else None
-            if parts[0] in imported and (len(parts) > 1 or (whole and keywords)):
-                found.append(Read(target.lineno, parts, keywords if whole or not called else (), in_annotation))
+            if parts[0] in imported and (len(parts) > 1 or keywords):
+                found.append(Read(target.lineno, parts, keywords, in_annotation))
             if called:
                 waiting += [*(keyword.value for keyword in reversed(called.keywords)), *reversed(called.args)]
         elif isinstance(node, (ast.BoolOp, ast.IfExp, ast.Lambda, *_COMPREHENSIONS)):

@@ -32,10 +32,11 @@ _DOTTED = re.compile(r"[A-Za-z_\d]\.[A-Za-z_]")
 _DOTTED_DEFAULT = re.compile(r"=[^\n=]*?[A-Za-z_\d]\.[A-Za-z_]")
 # A function that holds one of these can change which names its module has.
 _REFLECTION = re.compile(r"globals\(\)|modules\[__name__\]|modules\.get\(__name__")
+_DEFAULT_WITH_KEYWORD = re.compile(r"= ?\w++\(\s*+\w++=")
 
 
 def skeleton(source: str) -> str:
-    """The source without docstrings and function bodies, and without the signatures that read no dotted name."""
+    """The source without docstrings and function bodies, and without the signatures that use nothing imported."""
     evaluated = _DOTTED_DEFAULT if "from __future__ import annotations" in source else _DOTTED
     reflects = "globals()" in source or "modules[__name__]" in source or "modules.get(__name__" in source
 
@@ -48,7 +49,8 @@ def skeleton(source: str) -> str:
             return piece[0]
         if reflects and _REFLECTION.search(source, start, end):
             return piece[0]
-        if "." not in signature or not evaluated.search(signature):
+        reads_a_name = "." in signature and evaluated.search(signature)
+        if not reads_a_name and not _DEFAULT_WITH_KEYWORD.search(signature):
             signature = "()"
         return f"{kept}{indent}def {name}{signature}:0" + "\n" * (
             source.count("\n", start, end) - signature.count("\n")

@@ -33,7 +33,7 @@ _LONGEST_MESSAGE = 200
 class Translator:
     """Turns the statements of one file into steps, and collects in `names` all that its top level may bind.
 
-    With `whole`, function bodies and keyword arguments are included, as for a user's own code.
+    With `whole`, function bodies are included, as for a user's own code.
     """
 
     def __init__(self, *, whole: bool, lazy_annotations: bool) -> None:
