@@ -5,21 +5,29 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from packaging.version import Version
 
 from compatcheck._knowledge.index.read import Index
 
+if TYPE_CHECKING:
+    from compatcheck._knowledge.shapes.history import Repository
+
 Kind = Literal["package", "module", "class", "def"]
+
+DATED = "0.0.0."
+"""How a repository's history numbers a commit from before its releases. The day follows, as in 0.0.0.20231001."""
+
+_REPOSITORY = "git+"
 
 
 @dataclass(frozen=True)
 class Span:
     """Series in a row with one state: `+` has the name, `-` lacks it, `?` cannot be told, `~` lacks its owner too.
 
-    `first` and `last` are the releases that were read. `start` and `end` are the series at which it begins and at
-    which the next span does; None at the ends of what was read.
+    `first` and `last` are the releases that were read. `start` is the release after the last one read before it, and
+    `end` is the next span's `start`; None at the ends of what was read.
     """
 
     state: str
@@ -29,8 +37,13 @@ class Span:
     last: str
 
     @property
+    def is_exact(self) -> bool:
+        """True if it is known to begin at `start`, since that very release was read."""
+        return self.start is not None and Version(self.start) == Version(Version(self.first).base_version)
+
+    @property
     def range(self) -> str:
-        """The span as specifiers. A name may have come in any patch of a series, so it counts only from `first`."""
+        """The span as specifiers. A name may have come after `start`, so it counts only from `first`."""
         bounds = []
         if self.start:
             bounds.append(f">={self.first if self.state == '+' else self.start}")
@@ -53,14 +66,34 @@ class History:
 
 
 def histories(index: Index, library: str, kind: Kind, name: str) -> Iterator[History]:
-    """The history of a name under each owner of one kind in which it changed."""
-    for owners, states in index.history.changes(library, kind, name):
-        spans = _spans(states, index.history.libraries[library].releases)
+    """The history of a name under each owner of one kind in which it changed.
+
+    That of a repository is given only for its subject, `git:owner/repo`. A search of every listed library must not
+    find it, since it says nothing of a `utils` or a `Model` that is not known to be that repository's.
+    """
+    if library.startswith(_REPOSITORY):
+        return
+    listed = listed_name(library)
+    for owners, states in index.history.changes(listed, kind, name):
+        spans = _spans(states, index.history.libraries[listed].releases)
         yield from (History(library, owner.strip("."), spans) for owner in owners.split())
 
 
+def listed_name(library: str) -> str:
+    """The name of a library's line and file. That of `git:owner/repo` is `git+owner+repo`, as Windows needs."""
+    return library.replace(":", "+").replace("/", "+")
+
+
+def repositories(index: Index) -> dict[str, Repository]:
+    """The repositories that have a history, by subject."""
+    lines = index.document("api-libraries")["libraries"].items()
+    return {
+        name.replace("+", ":", 1).replace("+", "/"): line["repository"] for name, line in lines if "repository" in line
+    }
+
+
 def library_modules(index: Index) -> dict[str, list[str]]:
-    """The top-level modules of each library that has a history. `python` has none."""
+    """The top-level modules of each library that has a history. `python` and a repository have none."""
     return {name: library.modules for name, library in index.history.libraries.items()}
 
 

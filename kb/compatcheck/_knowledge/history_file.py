@@ -44,11 +44,6 @@ class HistoryFile:
         return hashlib.sha256(self.text.encode()).hexdigest()
 
 
-def history_stem(library: str) -> str:
-    """The name of a library's file, less `.txt`: `git+owner+repo` for `git:owner/repo`."""
-    return re.sub("[:/]", "+", library)
-
-
 def parse_history(text: str, modules: Sequence[str]) -> HistoryFile:
     """The file's contents. InputError names the first line that is malformed."""
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1) if line.strip()]

@@ -25,7 +25,7 @@ _UNANSWERED = re.compile(r"network was disabled|could not be queried|40[13] (?:U
 _CANDIDATE = re.compile(r"after \d+ steps: (\d+(?:\.\d+)*(?:\.post\d+)?) version$", re.MULTILINE)
 # A resolution leaves out the wheels for older Pythons and the releases that need newer ones. Likeliest first.
 _PYTHONS = ("3.10", "3.8", "3.12", "3.7", "3.6", "3.9", "3.11", "3.13", "3.14", "3.15")
-# Where the index gives no sizes, this is the order of preference: wheels for Linux may carry CUDA.
+# Lightest first: wheels for Linux may carry CUDA.
 _PLATFORMS = {
     "any": "linux",
     "macosx.*(arm64|universal2)": "aarch64-apple-darwin",
@@ -74,8 +74,8 @@ def releases_on_index(distribution: str) -> list[Version]:
         found |= more
 
 
-def smallest_wheel(distribution: str, version: Version) -> Wheel | None:
-    """None if the release has no wheel for CPython 3 on a common platform."""
+def wheels_of(distribution: str, version: Version) -> list[Wheel]:
+    """A release's wheels for CPython 3 on the common platforms, those of the lightest platform first."""
     with neutral_folder() as folder:
         for python in _PYTHONS:
             options = ["--only-binary=:all:", "--universal", f"--python-version={python}", "--output-file=pylock.toml"]
@@ -84,9 +84,8 @@ def smallest_wheel(distribution: str, version: Version) -> Wheel | None:
                 # An override among the user's settings may have put another release in its place.
                 same = [each for each in lock["packages"] if Version(each.get("version", "0")) == version]
                 entries = [_absolute(entry, folder) for package in same for entry in package.get("wheels", ())]
-                wheels = _usable(distribution, version, entries, python)
-                return min(wheels, key=lambda wheel: wheel.size or 0, default=None)
-    return None
+                return _usable(distribution, version, entries, python)
+    return []
 
 
 def unpack(wheel: Wheel, folder: Path) -> Path | None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -18,8 +19,11 @@ app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 
 @app.command()
 def main(
-    libraries: Annotated[list[str] | None, typer.Argument(metavar="[LIBRARY]...", help="Default: all of them.")] = None,
+    libraries: Annotated[
+        list[str] | None, typer.Argument(metavar="[LIBRARY]...", help="Default: all on an index.")
+    ] = None,
     data: Annotated[Path, typer.Option(exists=True, file_okay=False, help="The data folder.")] = Path("data"),
+    git: Annotated[Path | None, typer.Option(exists=True, help="A clone of the git:OWNER/REPO that is named.")] = None,
 ) -> None:
     """Rewrite the history of the names of the libraries in api-libraries.toml.
 
@@ -27,7 +31,7 @@ def main(
     """
     gc.set_threshold(200_000)  # millions of small sets, and no cycles
     try:
-        refresh_api_history(data, cache_folder() / "api", libraries or (), lambda line: print(line, file=sys.stderr))
+        refresh_api_history(data, cache_folder() / "api", libraries or (), partial(print, file=sys.stderr), git)
     except CompatcheckError as error:
         print(error, file=sys.stderr)
         raise typer.Exit(1) from None

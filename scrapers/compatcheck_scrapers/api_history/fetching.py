@@ -4,10 +4,8 @@ from __future__ import annotations
 
 import itertools
 import json
-import re
 import subprocess
 import sys
-import tempfile
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
@@ -18,21 +16,13 @@ from packaging.version import Version
 
 from compatcheck._inputs.surfaces.reading import Reader
 from compatcheck._inputs.surfaces.surface import Surface, agreed, decode, packed, unpacked
-from compatcheck._knowledge.history_file import history_stem
 from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._model.errors import CompatcheckError
 from compatcheck._system.files import write_whole
-from compatcheck._system.uv import find_python, run_uv
+from compatcheck._system.uv import find_python, neutral_folder, run_uv
+from compatcheck._system.wheels import unpack, wheels_of
 from compatcheck_scrapers.api_history.library import Library
 from compatcheck_scrapers.releases import ReleaseFile, ask_pip, files_in
-
-# Smallest wheels first: those for Linux carry CUDA.
-_PLATFORMS = {
-    "any|macosx.*(arm64|universal2)": "aarch64-apple-darwin",
-    "macosx.*(x86_64|intel)": "x86_64-apple-darwin",
-    "win_amd64": "x86_64-pc-windows-msvc",
-    "manylinux.*x86_64": "x86_64-manylinux_2_31",
-}
 
 
 @dataclass(frozen=True)
@@ -72,16 +62,16 @@ class Fetcher:
     def surface(self, release: Release, earlier: Surface) -> Surface:
         """Empty if the release cannot be read. A lazy module is asked for the names that it had in `earlier`."""
         library = self._library
-        saved = self._cache / history_stem(library.subject) / f"{release.version}.json.gz"
+        saved = self._cache / library.subject / f"{release.version}.json.gz"
         if saved.is_file():
             return unpacked(saved.read_bytes())
         self._cache.mkdir(parents=True, exist_ok=True)
         try:
-            with tempfile.TemporaryDirectory(dir=self._cache) as scratch:
+            with neutral_folder(self._cache) as scratch:
                 if library.run:
-                    found = _run(library, release, Path(scratch), earlier)
+                    found = _run(library, release, scratch, earlier)
                 else:
-                    found = self._reader.read(_unpack(library, release, Path(scratch)), library.modules)
+                    found = self._reader.read(_unpack(library, release, scratch), library.modules)
         except CompatcheckError as error:
             self._progress(f"{library.subject} {release.version}: left out: {error}")
             return {}
@@ -92,7 +82,7 @@ class Fetcher:
 
 def _install(root: Path, *arguments: str, python: str = sys.executable) -> None:
     options = ["--quiet", "--no-cache", "--python", python, "--target", str(root / "site")]
-    variables = {"MACOSX_DEPLOYMENT_TARGET": "15.0", "TMPDIR": str(root)}
+    variables = {"TMPDIR": str(root)}
     done = run_uv("pip", "install", *options, *arguments, seconds=1200, variables=variables)
     if not done.succeeded:
         raise CompatcheckError(" ".join(done.output.split())[-300:])
@@ -103,16 +93,12 @@ def _unpack(library: Library, release: Release, root: Path) -> Path:
         (root / "constraints.txt").write_text(library.built_with)
         _install(root, "--no-deps", "--build-constraints", str(root / "constraints.txt"), release.pin)
         return root / "site"
-    for pattern, platform in _PLATFORMS.items():
-        for python in reversed(PYTHONS):
-            for file in release.files:
-                tags = [tag for tag in file.tags if re.fullmatch(pattern, tag.platform)]
-                interpreters = ("py3", f"cp{python.replace('.', '')}")
-                if f"{python}.0" in file.pythons and any(tag.interpreter in interpreters for tag in tags):
-                    target = ["--python-platform", platform, "--python-version", python]
-                    _install(root, "--no-deps", "--no-build", *target, release.pin)
-                    return root / "site"
-    raise CompatcheckError("it has no wheel")
+    # One platform throughout, rather than the smallest file, lest a module for one system seem to come and go.
+    wheels = wheels_of(release.distribution, release.version)
+    site = unpack(wheels[0], root) if wheels else None
+    if not site:
+        raise CompatcheckError("it has no wheel that uv takes")
+    return site
 
 
 def _run(library: Library, release: Release, root: Path, earlier: Surface) -> Surface:

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from packaging.version import Version
 
+from compatcheck._knowledge.shapes.history import Repository
+
 
 @dataclass(frozen=True)
 class Library:
@@ -13,6 +15,7 @@ class Library:
 
     subject: str
     modules: list[str]
+    repository: Repository | None = None
     since: str = "0"
     distribution: str = ""
     depth: int = 2
@@ -24,7 +27,7 @@ class Library:
     built: dict[str, str] = field(default_factory=dict)
     formerly: str = ""
     every: int = 1
-    patches: bool = True
+    last_only: str = ""
     assembled_from: str = ""
     unsure: str = ""
     unread: str = ""

@@ -6,6 +6,8 @@ import itertools
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from packaging.specifiers import SpecifierSet
+
 from compatcheck._inputs.surfaces.states import Sample
 from compatcheck._inputs.surfaces.surface import Surface, agreed
 from compatcheck_scrapers.api_history.changes import loses_a_public_name
@@ -57,7 +59,8 @@ def _of_series(library: Library, series: list[Release], earlier: Surface, fetche
                 read_between(low, found[0])
                 read_between(found[0], high)
 
-    first = read_one(range(len(series)), earlier) if library.patches else None
+    last_only = library.last_only and series[0].version in SpecifierSet(library.last_only)
+    first = None if last_only else read_one(range(len(series)), earlier)
     after_first, before = (first[0], first[1]) if first else (-1, earlier)
     last = read_one(range(len(series) - 1, after_first, -1), before)
     read = dict(each for each in (first, last) if each)

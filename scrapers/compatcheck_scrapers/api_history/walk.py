@@ -89,7 +89,7 @@ def _visit(name: str, tops: List[str], earlier: Dict[str, List[str]]) -> None:
         _add("module " + name, [guess for guess in sorted(guesses) if _has(module, guess)])
     for value in present.values():
         _members(value, tops)
-    below = {found[1] for found in pkgutil.iter_modules(present.get("__path__", []))}
+    below = {found[1] for found in pkgutil.iter_modules(present.get("__path__") or [])}
     below |= {key for key in present if name + "." + key in sys.modules}
     for child in sorted(below):
         if child.isidentifier() and name.count(".") < 5:

@@ -54,7 +54,7 @@ def _gaps(history: History) -> Iterator[tuple[str, str]]:
     """For each span without the name: the releases that are known to lack it, and those that presumably do."""
     for number, span in enumerate(history.spans):
         if span.state == "-":
-            # Only a series' last patch is read, so the name may have gone in any of the first series' patches.
+            # The name may have stayed in the releases before `first`, which were not read.
             was_there = number > 0 and history.spans[number - 1].state in "+?"
             start = span.first if was_there else span.start or _series_start(span)
             yield f">={start},<{span.end or _series_end(span)}", span.range if span.start else f">={start},{span.range}"

@@ -18,26 +18,24 @@ def finding_for(use: Use, history: History, caller: str | None, evaluator: Evalu
     library = fact.subject if fact.present else evaluator.aliases.members(history.library)[0]
     calling = evaluator.fact(caller) if caller else None
     ways_out = _nearest_first(history, fact)
-    path = f"{history.owner}({use.name})" if use.kind == "def" else f"{history.owner}.{use.name}".lstrip(".")
-    thing = f"the argument {use.name} of {history.owner}()" if use.kind == "def" else path
-    where = ""
-    if use.kind == "module" and len(path) > _LONGEST_NAME:
-        thing, where = use.name, f"The name belongs to {history.owner}. "
+    thing, where = described(use, history)
     title, cause, older = _story(thing, "Python" if library == "python" else library, history, ways_out[0], fact)
     who = calling.subject if calling else "the calling code"
     advice = f"Change the calling code so that it does without {thing}."
     if calling:
         advice = f"Move {who} to {'a newer' if older else 'an older'} release, one that does without {thing}."
-    uninstalled = use.kind == "package" and not use.owner and library != "python"
+    lacking = _gaps(history)
+    if use.kind == "package" and not use.owner and library != "python":
+        lacking.append("absent")
     return Finding(
-        id=f"api/{history.library}/{path.replace('(', '.').rstrip(')')}".lower(),
+        id=finding_id(use, history),
         title=f"{title}, and {who} {'still uses' if older else 'needs'} it" if calling else title,
-        cause=where + cause + f" The caller is {who}." * bool(calling),
+        cause=f"{where}{cause} The caller is {who}." if calling else where + cause,
         severity="broken",
         stage="import" if use.imported else "use",
         feature="" if use.imported else f"using {thing}",
         subjects=(*([who] if calling else []), library),
-        when=(f"{library} {' or '.join([*_gaps(history), *['absent'] * uninstalled])}",),
+        when=(f"{library} {' or '.join(lacking)}",),
         seen={each.subject: each.text for each in (calling, fact) if each and (each.present or each.is_absent)},
         fixes=(*(Fix(require=(f"{library} {span.range}",)) for span in ways_out), Fix(advice=advice)),
         evidence="derived",
@@ -45,11 +43,26 @@ def finding_for(use: Use, history: History, caller: str | None, evaluator: Evalu
     )
 
 
+def finding_id(use: Use, history: History) -> str:
+    dotted = f"{history.owner}.{use.name}".lstrip(".")
+    return f"api/{history.library.removeprefix('git:')}/{dotted}".lower()
+
+
+def described(use: Use, history: History) -> tuple[str, str]:
+    """What to call the name in a title, and a sentence to begin the cause with if that leaves out its module."""
+    if use.kind == "def":
+        return f"the argument {use.name} of {history.owner}()", ""
+    dotted = f"{history.owner}.{use.name}".lstrip(".")
+    if use.kind == "module" and len(dotted) > _LONGEST_NAME:
+        return use.name, f"The name belongs to {history.owner}. "
+    return dotted, ""
+
+
 def _gaps(history: History) -> list[str]:
     """The ranges that lie outside every span with the name."""
     edges = [None, *(edge for span in history.present for edge in (span.start and span.first, span.end)), None]
     return [
-        ",".join([f">={low}"] * bool(low) + [f"<{high}"] * bool(high))
+        ",".join(f"{operator}{edge}" for operator, edge in ((">=", low), ("<", high)) if edge)
         for low, high in zip(edges[::2], edges[1::2], strict=True)
         if low or high
     ]
@@ -73,12 +86,20 @@ def _story(thing: str, library: str, history: History, span: Span, fact: Fact) -
         span.end and fact.satisfies(parse_clause(f"{fact.subject} >={span.end}"))
     )
     if not after or _lies_ahead(span, fact):
-        known = f"{library} {before[-1].last} lacks it and" if before[-1].state != "?" else library
-        return f"{thing} arrived in {library} {span.start}", f"{known} {span.first} has it.", False
-    last = f"The last release {'known to have' if after[0].state == '?' else 'with'} it is {span.last}."
+        surely_new = before[-1].state != "?"
+        known = f"{library} {before[-1].last} lacks it and" if surely_new else library
+        when = f"in {library} {span.start}" if span.is_exact and surely_new else f"by {library} {span.first}"
+        return f"{thing} arrived {when}", f"{known} {span.first} has it.", False
+    gone = after[0]
+    is_exact = gone.is_exact and gone.state != "?"
+    last = f"The last release {'with' if is_exact else 'known to have'} it is {span.last}."
     last += "".join(f" It is back in {later.first}." for later in after if later.state == "+")
     if could_be_older:
-        return f"{thing} exists only from {library} {span.start} to {span.last}", last, True
-    if after[0].state == "?":
+        if span.is_exact and is_exact:
+            return f"{thing} exists only from {library} {span.start} to {span.last}", last, True
+        return f"{thing} is known only from {library} {span.first} to {span.last}", last, True
+    if gone.state == "?":
         return f"{library} dropped {thing} after {span.last}", last, True
+    if not is_exact:
+        return f"{library} removed {thing} between {span.last} and {gone.first}", last, True
     return f"{library} removed {thing} in {span.end}", last, True

@@ -17,7 +17,7 @@ from compatcheck._model.errors import CompatcheckError
 from compatcheck._system.files import write_whole
 from compatcheck._system.locate import cache_folder
 from compatcheck._system.uv import neutral_folder
-from compatcheck._system.wheels import Wheel, releases_on_index, smallest_wheel, unpack
+from compatcheck._system.wheels import Wheel, releases_on_index, unpack, wheels_of
 
 MEGABYTES = 500
 """How much one run may download."""
@@ -54,7 +54,7 @@ class PublishedReleases:
     def surface(self, version: Version) -> Surface | None:
         """None if the release has no wheel that can be read."""
         if version not in self.read and version not in self._unreadable:
-            wheel = smallest_wheel(self._distribution, version)
+            wheel = min(wheels_of(self._distribution, version), key=lambda each: each.size or 0, default=None)
             if surface := wheel and self._cached(wheel):
                 self.modules |= surface.pop(_TOPS).sure
                 self.read[version] = surface

@@ -6,12 +6,21 @@ from pydantic import StringConstraints
 
 from compatcheck._knowledge.shapes.strict import StrictTable
 
-# It names a file, and is a subject.
-LibraryName = Annotated[str, StringConstraints(pattern=r"^[a-z0-9]+(-[a-z0-9]+)*$")]
+# It names a file, and is a subject. That of `git:owner/repo` is `git+owner+repo`.
+LibraryName = Annotated[str, StringConstraints(pattern=r"^([a-z0-9]+(-[a-z0-9]+)*|git(\+[a-z0-9][a-z0-9_.-]*){2})$")]
+
+
+class Repository(StrictTable):
+    title: str
+    modules: list[str]
+    evident: NotRequired[list[str]]
+    folder: str
+    version_file: NotRequired[str]
 
 
 class LibraryLine(StrictTable):
     modules: list[str]
+    repository: NotRequired[Repository]
     since: NotRequired[str]
     distribution: NotRequired[str]
     depth: NotRequired[int]
@@ -23,7 +32,7 @@ class LibraryLine(StrictTable):
     built: NotRequired[dict[str, str]]
     formerly: NotRequired[str]
     every: NotRequired[int]
-    patches: NotRequired[bool]
+    last_only: NotRequired[str]
     assembled_from: NotRequired[str]
     unsure: NotRequired[str]
     unread: NotRequired[str]
