@@ -124,3 +124,28 @@ def test_two_installed_packages_are_named_without_a_history(cli, asker, error, v
     report = cli("diagnose", "--format", "json", stdin=f'File "/v/{asker}/a.py", line 1, in <module>\n{error}').json
     blamed = [(each["severity"], each["subjects"]) for each in report["findings"] + report["leads"]]
     assert blamed == ([(verdict, ["alpha", "beta"])] if verdict else [])
+
+
+def test_a_removal_in_a_patch_is_dated_to_that_patch(diagnose):
+    error = "ImportError: cannot import name 'AlignedViewMixin' from 'anndata._core.aligned_mapping'"
+    assert diagnose(error)["findings"][0]["title"] == "anndata removed AlignedViewMixin in 0.10.9"
+    assert diagnose(error, "anndata ==0.10.8")["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("states", "title"),
+    [
+        ("+1.0 -2.0", "kit removed kit.gizmo between 1.0.4 and 2.0.3"),
+        ("-1.0 +2.0", "kit.gizmo arrived by kit 2.0.3"),
+        ("+1.0 -2.0.4", "kit removed kit.gizmo in 2.0.4"),
+        ("-1.0 +2.0.4", "kit.gizmo arrived in kit 2.0.4"),
+    ],
+)
+def test_a_change_is_put_in_a_release_only_if_that_one_was_read(cli, tmp_path, states, title):
+    (tmp_path / "own/api").mkdir(parents=True)
+    (tmp_path / "own/api-libraries.toml").write_text('[libraries]\nkit = { modules = ["kit"] }\n')
+    (tmp_path / "own/api/kit.txt").write_text(
+        f"releases\t1.0=1.0.4 2.0=2.0.3 2.0.4=2.0.4\nmodule\tkit\t{states}\tgizmo"
+    )
+    error = "ImportError: cannot import name 'gizmo' from 'kit'"
+    assert cli("diagnose", "--data", "own", "--format", "json", stdin=error).json["findings"][0]["title"] == title

@@ -1,5 +1,6 @@
 """`--online` reads the releases of a library that has no bundled history, from a loopback index."""
 
+import os
 import sys
 import zipfile
 
@@ -14,6 +15,7 @@ from compatcheck._knowledge.index.read import open_index
 from compatcheck._model.facts import Fact, Facts
 from compatcheck._system.uv import run_uv
 from compatcheck._system.wheels import releases_on_index
+from compatcheck_scrapers.api_history import refresh_api_history
 from installers import serving
 
 VERSIONS = ["0.9.0", "1.0.0", "1.0.1", "1.1.0", "1.1.1", "1.1.2", "1.1.3", "1.2.0", "2.0.0"]
@@ -150,3 +152,12 @@ def test_inspect_gains_the_boundary(cli, environment, tmp_path):
     (tmp_path / "app.py").write_text("import gadget\n\ngadget.gizmo\n")
     report = cli("inspect", str(tmp_path / "app.py"), "--python", environment, "--online", "--format", "json").json
     assert [finding["id"] for finding in report["findings"]] == ["api/gadget/gadget.gizmo"]
+
+
+def test_the_scraper_reads_as_many_patches_as_place_a_removal(index_folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_INDEX_URL", os.environ["UV_DEFAULT_INDEX"])
+    (tmp_path / "api-libraries.toml").write_text('[libraries]\ngadget = { modules = ["gadget"], since = "1.1" }\n')
+    refresh_api_history(tmp_path, tmp_path / "cache", [], print)
+    lines = (tmp_path / "api/gadget.txt").read_text().splitlines()
+    assert lines[0] == "releases\t1.1=1.1.0 1.1.1=1.1.1 1.1.2=1.1.2 1.1.3=1.1.3 1.2=1.2.0 2.0=2.0.0"
+    assert "module\tgadget\t+1.1 -1.1.2\tgizmo" in lines

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
 
 from compatcheck._knowledge.history_file import HistoryFile
 from compatcheck._knowledge.index.build import compile_contents
@@ -12,11 +11,8 @@ from compatcheck._knowledge.load import Contents
 
 
 class IndexWithHistories(Index):
-    """Its `api-libraries` lists the further libraries too."""
+    """Its `api-libraries` lists only the bundled libraries, whose histories are whole."""
 
     def __init__(self, index: Index, histories: Mapping[str, HistoryFile]) -> None:
         layer = compile_contents(Contents(histories=dict(histories)), index.date)
         super().__init__([*index._layers, layer], index.date, index._history_folder)
-        listing = index.document("api-libraries")
-        lines: dict[str, Any] = {name: {"modules": list(history.modules)} for name, history in histories.items()}
-        self._documents["api-libraries"] = {**listing, "libraries": {**listing["libraries"], **lines}}
