@@ -149,3 +149,12 @@ def test_a_change_is_put_in_a_release_only_if_that_one_was_read(cli, tmp_path, s
     )
     error = "ImportError: cannot import name 'gizmo' from 'kit'"
     assert cli("diagnose", "--data", "own", "--format", "json", stdin=error).json["findings"][0]["title"] == title
+
+
+def test_tensorflows_keras_is_unknown_beside_tf_keras(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("COMPATCHECK_RECORDS", "off")
+    (tmp_path / "app.py").write_text("from tensorflow.keras.layers import LocallyConnected2D\n")
+    command = ["inspect", str(tmp_path / "app.py"), "--format", "json", "--assume", "tensorflow ==2.17.1"]
+    missing = "api/tensorflow/tensorflow.keras.layers.locallyconnected2d"
+    assert missing in cli(*command).ids
+    assert missing not in cli(*command, "--assume", "tf-keras ==2.17.0").ids

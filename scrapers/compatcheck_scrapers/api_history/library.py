@@ -30,6 +30,7 @@ class Library:
     last_only: str = ""
     assembled_from: str = ""
     unsure: str = ""
+    stand_ins: dict[str, str] = field(default_factory=dict)
     unread: str = ""
     borrows: dict[str, str] = field(default_factory=dict)
 

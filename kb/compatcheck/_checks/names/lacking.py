@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 
 from packaging.version import Version
@@ -27,6 +28,8 @@ class NameJudge:
         history = self.history_of(library, kind, owner, name)
         if history is None or self._evaluator.fact(library).is_absent:
             return None
+        if self._may_be_served_by_another(library, f"{owner}.{name}"):
+            return None
         gaps = list(_gaps(history))
         if not gaps:
             return None
@@ -37,6 +40,12 @@ class NameJudge:
         if holds is None and self.would_hold(presumed):
             return "open"
         return "likely" if holds else None
+
+    def _may_be_served_by_another(self, library: str, dotted: str) -> bool:
+        """Whether a package is present that can stand in for this part of the library, as tf-keras can."""
+        line = self._index.document("api-libraries")["libraries"].get(library)
+        stand_ins = line.get("stand_ins", {}) if line else {}
+        return any(self._evaluator.fact(name).present and re.search(part, dotted) for name, part in stand_ins.items())
 
     def would_hold(self, text: str) -> bool:
         """Whether a clause holds for the newest release that the facts allow, which an installer would choose."""

@@ -79,9 +79,11 @@ class PublishedReleases:
         with neutral_folder() as folder:
             root = unpack(wheel, folder)
             self._allowance.left -= wheel.size or _size_of(folder)
-            if not root or not (tops := top_modules(root)):
-                return None
-            return {**self._reader.read(root, tops), _TOPS: Names(set(tops))}
+            # Anyone can publish a wheel, with code or folders nested without end.
+            with contextlib.suppress(RecursionError, OSError):
+                if root and (tops := top_modules(root)):
+                    return {**self._reader.read(root, tops), _TOPS: Names(set(tops))}
+        return None
 
 
 def _size_of(folder: Path) -> int:

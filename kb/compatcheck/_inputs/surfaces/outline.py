@@ -79,7 +79,7 @@ def _parse(source: str) -> ast.Module | None:
     with warnings.catch_warnings(action="ignore"):
         try:
             return ast.parse(source)
-        except (SyntaxError, ValueError, RecursionError):
+        except (SyntaxError, ValueError, RecursionError, MemoryError):
             return None
 
 

@@ -35,6 +35,7 @@ class LibraryLine(StrictTable):
     last_only: NotRequired[str]
     assembled_from: NotRequired[str]
     unsure: NotRequired[str]
+    stand_ins: NotRequired[dict[str, str]]
     unread: NotRequired[str]
     borrows: NotRequired[dict[str, str]]
 
