@@ -55,7 +55,7 @@ def test_each_wording_of_a_missing_name(diagnose, error, required):
 def test_a_name_that_came_back_has_a_fix_on_each_side(diagnose):
     text = traceback("AttributeError: module 'numpy' has no attribute 'bool'.")
     fixes = diagnose(text, "numpy ==1.26.4")["findings"][0]["fixes"]
-    assert [fix["require"] for fix in fixes[:2]] == [["numpy <1.24"], ["numpy >=2.0.2"]]
+    assert [fix["require"] for fix in fixes[:2]] == [["numpy <1.24"], ["numpy >=2.0.0"]]
 
 
 def test_an_unnamed_constructor_is_taken_from_the_source_line(diagnose):

@@ -94,7 +94,7 @@ def _is_worth_keeping(library: Library, scope: str, name: str, states: str, *, s
     is_inner = bool(library.inner and re.search(library.inner, owner))
     remains = states.rpartition(" ")[2].startswith("+")
     if kind in ("class", "def"):
-        return not (is_private and remains)
+        return not (is_private and remains) and bool(re.search(library.objects, owner))
     if library.assembled_from:
         is_unread = bool(library.unread and re.search(library.unread, owner))
         return not is_private and not is_unread and not (is_inner and remains)

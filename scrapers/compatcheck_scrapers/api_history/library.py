@@ -21,6 +21,7 @@ class Library:
     depth: int = 2
     run: bool = False
     shallow: str = ""
+    objects: str = ""
     inner: str = ""
     built_with: str = ""
     beside: dict[str, str] = field(default_factory=dict)

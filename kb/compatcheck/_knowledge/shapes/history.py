@@ -28,6 +28,7 @@ class LibraryLine(StrictTable):
     beside: NotRequired[dict[str, str]]
     built_with: NotRequired[str]
     inner: NotRequired[str]
+    objects: NotRequired[str]
     shallow: NotRequired[str]
     built: NotRequired[dict[str, str]]
     formerly: NotRequired[str]
