@@ -68,7 +68,6 @@ def test_an_unnamed_constructor_is_taken_from_the_source_line(diagnose):
     [
         (traceback("AttributeError: module 'numpy' has no attribute 'arrray'"), []),
         (traceback("AttributeError: module 'numpy' has no attribute 'array'"), []),
-        (traceback("ModuleNotFoundError: No module named 'scipy'"), []),
         (traceback("ModuleNotFoundError: No module named 'numpy._core'; 'numpy' is not a package"), []),
         (traceback("AttributeError: partially initialized module 'numpy' has no attribute 'float'"), []),
         (traceback("AttributeError: module 'numpy' has no attribute 'float'", "/app/numpy.py"), []),

@@ -72,7 +72,7 @@ def test_silence_where_the_module_may_be_anyones_or_the_checkout_has_the_name(te
 def test_a_search_of_every_library_never_finds_a_repository():
     index = open_index()
     assert library_of(index, "utils.general") is None
-    assert not [each for name in library_modules(index) for each in histories(index, name, "module", "scale_coords")]
+    assert not [each for name in library_modules(index) for each in histories(index, name, "package", "google_utils")]
 
 
 @pytest.fixture
