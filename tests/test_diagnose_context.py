@@ -66,6 +66,12 @@ def test_an_import_stands_for_an_error_that_is_not_quoted_only_where_the_version
     assert ids(text) == ids(text, assume="transformers ==4.53.0") == []
 
 
+def test_a_repository_has_its_history_only_where_a_path_shows_it():
+    error = "ImportError: cannot import name 'scale_coords' from 'utils.general' (/work/{}/utils/general.py)"
+    assert ids(error.format("yolov5")) == ["api/ultralytics/yolov5/utils.general.scale_coords"]
+    assert ids(error.format("mine")) == []
+
+
 def test_letter_case_counts_only_in_names():
     assert ids("attributeerror: Module 'numpy' Has No Attribute 'asscalar'") == ["numpy/1-23-asscalar-removed"]
     assert ids("AttributeError: module 'numpy' has no attribute 'AsScalar'") == []

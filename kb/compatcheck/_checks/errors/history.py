@@ -10,6 +10,7 @@ from functools import cached_property
 from compatcheck._checks.errors.code_lines import FROM_IMPORT, failing_line, module_read_from
 from compatcheck._checks.errors.missing_names import MissingName, missing_names
 from compatcheck._checks.errors.without_history import library_lacking, mismatch_finding
+from compatcheck._checks.names.repositories import repository_finding
 from compatcheck._checks.names.wording import finding_for
 from compatcheck._inputs.logs.log import Log
 from compatcheck._knowledge.history import History, histories, library_modules, library_of
@@ -59,7 +60,7 @@ class _Lookup:
     evaluator: Evaluator
 
     def finding(self) -> Finding | None:
-        if finding := self._from_history():
+        if finding := self._from_history() or self._from_repository():
             return finding
         # A fetched history holds only the names that it could date, so its silence says nothing.
         if self._library in self.index.document("api-libraries")["libraries"] or self._is_shadowed:
@@ -69,7 +70,7 @@ class _Lookup:
     def unsettled_in(self) -> list[str]:
         """The distributions that may own the name, unless a history explains it. None of them is a guess."""
         missing = self.missing
-        known = self._from_history()
+        known = self._from_history() or self._from_repository()
         if (known and known.severity == "broken") or self._library or self._is_shadowed:
             return []
         if missing.kind in ("package", "module"):
@@ -88,6 +89,13 @@ class _Lookup:
         if missing.traceback and (module := module_read_from(owner, failing_line(self.log, missing.traceback))):
             modules.append(module)
         return modules
+
+    def _from_repository(self) -> Finding | None:
+        missing = self.missing
+        if missing.presumed:
+            return None
+        frames = [frame.path for frame in missing.traceback.frames] if missing.traceback else []
+        return repository_finding(missing, frames, missing.loaded_from, self.index, self.evaluator)
 
     def _from_history(self) -> Finding | None:
         """A finding if exactly one history explains the error, and a lead if exactly one may."""
