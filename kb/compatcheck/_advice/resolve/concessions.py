@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import datetime
 import re
+from bisect import bisect_left
 from dataclasses import replace
 
 from packaging.specifiers import SpecifierSet
@@ -11,12 +12,12 @@ from packaging.version import Version
 
 from compatcheck._advice.resolve.request import Candidate, Need, Request
 from compatcheck._advice.resolve.solver import Refusals, Solver
-from compatcheck._advice.throwaway import NoSolution, Release
+from compatcheck._advice.throwaway import NoSolution, Release, Solution
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import name_in, normalize
 
 MOST_CONCESSIONS = 100
-_DAYS_AHEAD = (30, 90, 180, 365, 550, 730, 1100, 1460, 2200)
+_STEP = datetime.timedelta(days=30)
 
 
 class Concessions:
@@ -94,13 +95,21 @@ class Concessions:
         added = [need for need in blamed(request, refusals.by_python[base.python]) if need.standing == "added"]
         return request.without(added[-1].name, "no release of that date goes with the rest") if added else None
 
-    def _later_day(self, request: Request, _: Refusals) -> Request | None:
+    def _later_day(self, request: Request, refusals: Refusals) -> Request | None:
+        """The request as of about the first later day with a solution, on the first Python that has one today."""
+
+        def is_solved(day: datetime.date, python: str) -> bool:
+            return isinstance(self._solver.solve(replace(request, day=day), python), Solution)
+
         today = datetime.date.today()
-        if not self._may_move or request.day >= today or not self._is_solved(replace(request, day=today)):
+        if not self._may_move or request.day >= today:
             return None
-        days = (request.day + datetime.timedelta(days=ahead) for ahead in _DAYS_AHEAD)
-        day = next((day for day in days if day < today and self._is_solved(replace(request, day=day))), today)
-        return request.dated(day, f"the requirements had no solution on {request.day}")
+        python = next((each for each in refusals.by_python if is_solved(today, each)), None)
+        if python is None:
+            return None
+        days = [*(request.day + _STEP * count for count in range(1, (today - request.day) // _STEP)), today]
+        first = bisect_left(days, True, hi=len(days) - 1, key=lambda day: is_solved(day, python))
+        return request.dated(days[first], f"the requirements had no solution on {request.day}")
 
     def _is_solved(self, request: Request) -> bool:
         return isinstance(self._solver.attempt(request), Candidate)

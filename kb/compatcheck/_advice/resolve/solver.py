@@ -48,6 +48,11 @@ class Solver:
             for python in pythons:
                 if best and not any(self._may_mend(flaw, python) for flaw in flaws):
                     continue
+                if (
+                    self._released.get(python, request.day) > request.latest_day
+                    and self._usual(request.day) in refusals
+                ):
+                    continue  # nothing of that date has a wheel for a Python to come that it lacks for its own
                 answer = self.solve(request, python)
                 if isinstance(answer, NoSolution):
                     refusals[python] = answer
@@ -57,7 +62,7 @@ class Solver:
                 candidate = Candidate(request, python, answer)
                 if self._is_too_new(candidate):
                     continue
-                found = self._flaws(candidate, pythons)
+                found = self._flaws(candidate)
                 if not found:
                     return candidate
                 if best is None or len(found) < len(flaws):
@@ -114,15 +119,15 @@ class Solver:
         if self.python:
             yield [self.python]
             return
-        usual = self._usual(request)
+        usual = self._usual(request.day)
         ordered = sorted(self._released, key=lambda python: (python != first, self._rank(python, usual, request)))
         allowed = [python for python in ordered if all(allows(each, python) for each in request.python_bounds)]
         yield [python for python in allowed if allows(request.python, python)]
         yield [python for python in allowed if not allows(request.python, python)]
 
-    def _usual(self, request: Request) -> str:
+    def _usual(self, day: datetime.date) -> str:
         """The newest Python that had been out for a year."""
-        settled = [name for name, day in self._released.items() if day + _SETTLED_AFTER <= request.day]
+        settled = [name for name, released in self._released.items() if released + _SETTLED_AFTER <= day]
         return max(settled, key=Version, default=min(self._released, key=Version))
 
     def _rank(self, python: str, usual: str, request: Request) -> tuple[bool, bool, bool, int]:
@@ -137,7 +142,7 @@ class Solver:
 
         Where a package has no wheel for a Python, uv takes any ancient release that happens to install.
         """
-        request, usual = candidate.request, self._usual(candidate.request)
+        request, usual = candidate.request, self._usual(candidate.request.day)
         if self.python or Version(candidate.python) <= Version(usual):
             return False
         if not all(allows(each, usual) for each in (request.python, *request.python_bounds)):
@@ -152,17 +157,21 @@ class Solver:
             for name, release in candidate.solution.releases.items()
         )
 
-    def _flaws(self, candidate: Candidate, pythons: Sequence[str]) -> list[Release]:
+    def _flaws(self, candidate: Candidate) -> list[Release]:
         """The releases that have a wheel only for another Python, and those that were not asked for as pre-releases."""
-        unstable = {need.name for need in candidate.request.needs if not SpecifierSet(need.specifiers).prereleases}
-        day = candidate.request.latest_day
-        others = [each for each in pythons if each != candidate.python and self._released[each] <= day]
+        stable = {need.name for need in candidate.request.needs if not SpecifierSet(need.specifiers).prereleases}
         return [
             release
             for release in candidate.solution.releases.values()
-            if (release.name in unstable and Version(release.version).is_prerelease)
-            or (not release.has_wheel and any(self._has_wheel(release, python) for python in others))
+            if (release.name in stable and Version(release.version).is_prerelease)
+            or (not release.has_wheel and not self.python and self._has_other_wheels(release, candidate))
         ]
+
+    def _has_other_wheels(self, release: Release, candidate: Candidate) -> bool:
+        """Asks for one Python only: a release that has any wheels has them for the usual one of its own day."""
+        usual = self._usual(release.uploaded or candidate.request.day)
+        other = usual if usual != candidate.python else f"3.{Version(usual).minor - 1}"
+        return other in self._released and self._has_wheel(release, other)
 
     def _may_mend(self, flaw: Release, python: str) -> bool:
         return Version(flaw.version).is_prerelease or self._has_wheel(flaw, python)
