@@ -107,6 +107,7 @@ def test_imports_are_added_through_bundled_data_alone(resolve, index, repo):
     assert said(result, "added") == "pyyaml 6.0: train.py:1 imports yaml"
     assert "mystery (train.py:1)" in said(result, "not added")
     assert "tqdm (train.py:7)" in said(result, "not added")
+    assert (result.json["verdict"], result.json["leads"][0]["title"]) == ("undecided", "The environment lacks mystery")
 
 
 def test_what_a_package_imports_and_does_not_require_is_added(resolve, index, repo):
@@ -162,6 +163,23 @@ def test_the_gpu_gets_the_oldest_torch_that_drives_it(resolve, index, repo):
     assert pins(result) == ["liba==1.0", "torch==2.8.0", "torchvision==0.23.0"]
     assert "torchvision==0.13.1 (requirements.txt:2)" in said(result, "overrode")
     assert [(Path(each["file"]).name, each["line"]) for each in result.json["findings"]] == [("train.py", 2)]
+
+
+def test_an_assumed_version_wins_over_the_pin(resolve, repo):
+    commit(repo, "2024-03-01", {"requirements.txt": "liba==2.0\n"})
+    result = resolve("--assume", "liba ==1.0")
+    assert pins(result) == ["liba==1.0"]
+    assert "you assumed" in said(result, "overrode")
+
+
+def test_a_pin_wins_over_a_package_as_it_did_under_the_old_pip(resolve, index, repo):
+    index.wheel("libc 1.0", "2019-01-01")
+    index.wheel("libb 1.0", "2019-02-01", ["libc>=2"])
+    commit(repo, "2019-06-01", {"requirements.txt": "libb==1.0\nlibc==1.0\n"})
+    result = resolve()
+    assert pins(result) == ["libb==1.0", "libc==1.0"]
+    assert "the pip of that date" in said(result, "overrode")
+    index.shell.run(*result.json["environment"]["commands"], folder=repo.parent)
 
 
 def test_requirements_that_collide_are_named(resolve, cli, index, repo):

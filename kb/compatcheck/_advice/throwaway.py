@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import datetime
 import re
+import shutil
 import sys
+import time
 import tomllib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -29,6 +31,7 @@ Progress = Callable[[str], None]
 
 _RESOLVE_SECONDS = 600
 _INSTALL_SECONDS = 3600
+_ABANDONED_AFTER_SECONDS = 2 * 24 * 3600
 _MINOR_VERSION = re.compile(r"\d\.\d+")
 _PLAIN_REQUIREMENT = re.compile(r"""[\w.*+!<>=~,;()\[\]"' -]+""", re.ASCII)
 _FAILED_BUILD = re.compile(r"Failed to (?:download and )?build `([\w.-]+)==([^`]+)`")
@@ -157,6 +160,7 @@ def throwaway(
     # Beside uv's cache files are linked and not copied, and the system's temporary folder may be held in memory.
     parent = cache_folder() / "throwaway"
     parent.mkdir(parents=True, exist_ok=True)
+    _remove_abandoned(parent)
     with neutral_folder(parent) as folder:
         prefix = folder / "environment"
         made = run_uv("venv", "--quiet", "--no-project", "--python", interpreter, prefix, folder=folder)
@@ -166,11 +170,22 @@ def throwaway(
         command = ["pip", "install", "--quiet", "--no-compile-bytecode", "--python", str(prefix), *terms.arguments]
         if no_deps:
             command.append("--no-deps")
-        wanted = _written(folder / "wanted.in", requirements)
-        done = run_uv(*command, "--requirements", wanted, seconds=_INSTALL_SECONDS, folder=folder)
-        if not done.succeeded:
-            raise NotInstallable(_refusal(done))
+        command += ["--requirements", _written(folder / "wanted.in", requirements)]
+        # From a mirror that sends no caching headers, uv would download and build again all that it already has.
+        is_exact = no_deps and all("==" in text and "*" not in text for text in requirements)
+        if not (is_exact and run_uv(*command, "--offline", seconds=_INSTALL_SECONDS, folder=folder).succeeded):
+            done = run_uv(*command, seconds=_INSTALL_SECONDS, folder=folder)
+            if not done.succeeded:
+                raise NotInstallable(_refusal(done))
         yield replace(read_environment(prefix, index), source="a throwaway environment")
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """Removes the environments of runs that were killed."""
+    for folder in parent.iterdir():
+        with suppress(OSError):
+            if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(folder)
 
 
 def from_an_index(text: str) -> Requirement | None:

@@ -10,24 +10,25 @@ from pathlib import Path
 from compatcheck._advice.resolve import dating
 from compatcheck._advice.resolve.commands import building_commands, refuse_to_replace, write_pins
 from compatcheck._advice.resolve.concessions import Concessions
-from compatcheck._advice.resolve.declared import Declared, read_declared
-from compatcheck._advice.resolve.explaining import collision, reasons_for
-from compatcheck._advice.resolve.imported import read_code
-from compatcheck._advice.resolve.judging import Judge
+from compatcheck._advice.resolve.declared import Declared, read_declared, with_assumed
+from compatcheck._advice.resolve.explaining import collision, gaps, reasons_for
+from compatcheck._advice.resolve.imported import Code, read_code
+from compatcheck._advice.resolve.judging import Checked, Judge
 from compatcheck._advice.resolve.repairs import Repairs
-from compatcheck._advice.resolve.request import Request
+from compatcheck._advice.resolve.request import Candidate, Request
 from compatcheck._advice.resolve.resolution import Environment, Resolution
 from compatcheck._advice.resolve.search import Search, Unresolvable, is_own_missing_import
 from compatcheck._advice.resolve.solver import Solver
 from compatcheck._advice.resolve.trying import tried
 from compatcheck._advice.throwaway import Progress
-from compatcheck._checks.records import report_on
+from compatcheck._checks.records import report_on, without_ignored
 from compatcheck._inputs.assume import assuming
 from compatcheck._inputs.machine.host import host_facts
 from compatcheck._inputs.models.checkout import checkout_facts
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Facts
+from compatcheck._model.report import Report
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,8 +67,8 @@ def resolve(path: Path, options: Options, index: Index, progress: Progress) -> R
     search = Search(code, declared.name, judge, concessions, Repairs(solver, index, is_guessed))
     try:
         if not options.python:
-            request = _for_its_python(request, path, search)
-        checked, trial = search.best(request, read_files=options.read_files), None
+            request = _for_its_python(request, path, options, search)
+        checked, trial = search.best(with_assumed(request, options.assume), read_files=options.read_files), None
     except Unresolvable as failure:
         finding, words = collision(failure.request, failure.refusals)
         report = replace(report_on(surroundings, index, [finding], []), collisions=(words,))
@@ -75,20 +76,30 @@ def resolve(path: Path, options: Options, index: Index, progress: Progress) -> R
     if options.command:
         checked, trial = tried(checked, options.command, options.seconds, root, search)
 
-    candidate = checked.candidate
-    terms = solver.terms(candidate.request, candidate.python)
-    if options.out:
-        write_pins(options.out, candidate.solution, terms)
+    environment = _environment(checked.candidate, judge, root, options.out)
+    return Resolution(_report(checked, code, options), environment, tuple(reasons_for(checked, code, solver)), trial)
+
+
+def _environment(candidate: Candidate, judge: Judge, root: Path, out: Path | None) -> Environment:
+    solution, terms = candidate.solution, judge.solver.terms(candidate.request, candidate.python)
+    if out:
+        write_pins(out, solution, terms)
     # Without a pin, uv could turn to the source of one of those that are taken only as wheels.
-    direct = [*(need.name for need in candidate.request.needs), *index.document("resolve")["wheels_only"]]
-    commands = building_commands(candidate.solution, direct, terms, root, options.out)
-    environment = Environment(candidate.python, tuple(candidate.solution.pins), tuple(terms.arguments), tuple(commands))
+    direct = [*candidate.request.named, *judge.index.document("resolve")["wheels_only"]]
+    commands = building_commands(solution, direct, terms, root, out)
+    return Environment(candidate.python, tuple(solution.pins), tuple(terms.arguments), tuple(commands))
+
+
+def _report(checked: Checked, code: Code, options: Options) -> Report:
+    """The report on the result, less the imports that the explanation lists as not added."""
     findings = tuple(each for each in checked.report.findings if not is_own_missing_import(each))
     report = replace(checked.report, findings=findings)
+    if lead := gaps(checked, code):
+        report = without_ignored(replace(report, leads=(lead, *report.leads)), options.ignore)
     if options.read_files and checked.modules is None:
-        note = f"The packages' own code was not read, since Python {candidate.python} is not on this machine."
+        note = f"The packages' own code was not read, since Python {checked.candidate.python} is not on this machine."
         report = replace(report, notes=(*report.notes, note))
-    return Resolution(report, environment, tuple(reasons_for(checked, code, solver)), trial)
+    return report
 
 
 def _dated(declared: Declared, options: Options, solver: Solver, index: Index) -> tuple[Request, bool]:
@@ -99,7 +110,7 @@ def _dated(declared: Declared, options: Options, solver: Solver, index: Index) -
     return (request, False) if request else (dating.by_pins(declared.request, solver, index), True)
 
 
-def _for_its_python(request: Request, path: Path, search: Search) -> Request:
+def _for_its_python(request: Request, path: Path, options: Options, search: Search) -> Request:
     """The request as the files give it for the Python that suits it: a lock or a setup.py may differ by Python."""
-    python = search.settled(request).python
+    python = search.settled(with_assumed(request, options.assume)).python
     return replace(request, needs=read_declared(path, search.judge.index, python).request.needs)

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import itertools
 import tomllib
+from dataclasses import replace
 from pathlib import Path
 
 from compatcheck._advice.installers.shell import command_line
-from compatcheck._advice.throwaway import Solution, Terms, solve
+from compatcheck._advice.throwaway import CouldNotAsk, Solution, Terms, solve
 from compatcheck._model.errors import InputError
 from compatcheck._system.files import write_whole
 from compatcheck._system.text import read_text_file
@@ -53,8 +54,12 @@ def _fewest_pins(solution: Solution, direct: list[str], terms: Terms) -> list[st
     """Arguments with which uv installs just this solution: the direct pins and those that the date does not settle."""
     pins = {pin.partition("==")[0]: pin for pin in solution.pins}
     chosen = {pins[name] for name in direct if name in pins}
+    from_cache = replace(terms, options=("--offline",))
     for _ in range(2):
-        answer = solve(sorted(chosen), terms) if chosen else None
+        try:
+            answer = solve(sorted(chosen), from_cache)
+        except CouldNotAsk:
+            break
         if not isinstance(answer, Solution):
             break
         if answer.pins == solution.pins:

@@ -78,6 +78,8 @@ class Concessions:
 
     def _nearest(self, request: Request, need: Need, pythons: list[str]) -> Request | None:
         """The request with the nearest release for a pin that the index lacks. A mere hint may be left out."""
+        if need.standing == "assumed":
+            return None
         pinned = pinned_version(need)
         why = "the index has no such release that installs here"
         if pinned and (release := self._solver.alone(f"{need.name}>={pinned.base_version}", pythons, oldest=True)):

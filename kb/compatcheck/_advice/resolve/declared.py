@@ -6,7 +6,7 @@ import datetime
 import os
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from compatcheck._advice.installers.shell import without_credentials
@@ -17,6 +17,7 @@ from compatcheck._inputs.lockfiles.wishes import Wish, Wishes, WishList, project
 from compatcheck._inputs.source.own_code import is_code, named_code
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.releases import PYTHONS
+from compatcheck._model.clause import is_package, parse_clause
 from compatcheck._model.code import OwnCode
 from compatcheck._model.errors import InputError
 
@@ -51,6 +52,23 @@ def read_declared(path: Path, index: Index, python: str | None) -> Declared:
     dated_by = ("*.py" if has_modules else "*.ipynb", *(f":(literal){file.as_posix()}" for file in named))
     request = _Reader(code.root, index).request(wishes)
     return Declared(request, code, wishes.own_name, wishes.read, dated_by, tuple(_notes(wishes, code.root)))
+
+
+def with_assumed(request: Request, assumptions: Iterable[str]) -> Request:
+    """The request with what `--assume` says of packages and of Python, which wins over the project's files."""
+    for clause in map(parse_clause, assumptions):
+        name, specifiers = clause.subject, "".join(clause.alternatives[-1:])
+        if name == "python":
+            request = replace(request, python_bounds=(*request.python_bounds, specifiers))
+        elif is_package(name) and clause.versions.is_empty:
+            request = request.without(name, "as you assumed")
+        elif is_package(name):
+            for need in request.stated([name]):
+                request = request.loosened(need, f"you assumed {clause}")
+            request = replace(
+                request, constraints=(*request.constraints, Need(name + specifiers, "--assume", "assumed"))
+            )
+    return request
 
 
 def _code_of(path: Path) -> OwnCode:
@@ -138,5 +156,7 @@ def _notes(wishes: Wishes, root: Path) -> Iterator[str]:
     yield from (f"Not understood: {cause.rstrip('.')}." for cause in wishes.not_understood)
     if addresses := [without_credentials(each.url) for each in wishes.main.indexes]:
         yield f"Your own index was used, and not the project's {', '.join(addresses)}. To add one, set UV_INDEX."
+    if wishes.own_name:
+        yield f"{wishes.own_name} itself is not among the packages; `uv pip install --no-deps -e .` builds and adds it."
     if wishes.main.native:
         yield f"Only conda has these, so they are left out: {', '.join(each.text for each in wishes.main.native)}."

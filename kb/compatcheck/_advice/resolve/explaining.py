@@ -8,11 +8,12 @@ from packaging.version import Version
 
 from compatcheck._advice.resolve.additions import unmet
 from compatcheck._advice.resolve.concessions import blamed
-from compatcheck._advice.resolve.imported import Code
+from compatcheck._advice.resolve.imported import Code, Import
 from compatcheck._advice.resolve.judging import Checked
 from compatcheck._advice.resolve.request import Candidate, Reason, Request
 from compatcheck._advice.resolve.solver import Refusals, Solver, allows
 from compatcheck._advice.throwaway import NoSolution
+from compatcheck._model.errors import InputError
 from compatcheck._model.record import Fix
 from compatcheck._model.report import Finding
 
@@ -53,13 +54,39 @@ def _why_python(candidate: Candidate, solver: Solver) -> str:
 
 
 def _not_added(checked: Checked, code: Code) -> Iterator[Reason]:
-    candidate = checked.candidate
-    lacking = unmet(code, {*candidate.solution.releases, *candidate.request.left_out})
-    lacking = [each for each in lacking if each.providers or each.top not in (checked.modules or ())]
+    lacking = _lacking(checked, code)
     if unknown := [f"{each.top} ({each.place})" for each in lacking if not each.providers]:
         yield Reason("not added", f"no package is known to provide {_some(unknown)}")
     if lazy := [f"{each.providers[0]} ({each.place})" for each in lacking if each.providers]:
         yield Reason("not added", f"imported only in a function or a branch: {_some(lazy)}")
+
+
+def _lacking(checked: Checked, code: Code) -> list[Import]:
+    candidate = checked.candidate
+    lacking = unmet(code, {*candidate.solution.releases, *candidate.request.left_out})
+    return [each for each in lacking if each.providers or each.top not in (checked.modules or ())]
+
+
+def gaps(checked: Checked, code: Code) -> Finding | None:
+    """A lead that keeps the verdict open while something that the project needs is not in the environment."""
+    reasons = (reason for reason in checked.candidate.request.reasons if reason.kind == "left out")
+    names = [reason.package or reason.text.partition(" (")[0] for reason in reasons]
+    names += [each.top for each in _lacking(checked, code) if each.when == "always"]
+    if not names:
+        return None
+    return Finding(
+        id="resolve/incomplete",
+        title=f"The environment lacks {_some(list(dict.fromkeys(names)))}",
+        cause="The project asks for these or imports them, and they were left out or not added.",
+        severity="undecided",
+        kind="pitfall",
+        stage="use",
+        feature="running the code that needs them",
+        subjects=(),
+        fixes=(Fix(advice="Install those that you need yourself."),),
+        evidence="derived",
+        origin="code",
+    )
 
 
 def _some(texts: list[str]) -> str:
@@ -69,6 +96,8 @@ def _some(texts: list[str]) -> str:
 
 def collision(request: Request, refusals: Refusals) -> tuple[Finding, str]:
     """The finding for a request with no solution, and uv's own words on it."""
+    if not refusals.by_python:
+        raise InputError(f"no Python is known that meets {' and '.join(request.python_bounds)}; use --python-version")
     python, refusal = min(refusals.by_python.items(), key=lambda item: _is_about_python(item[1]))
     needs = blamed(request, refusal)
     colliding = ", ".join(f"{need.text} ({need.source})" for need in needs) or "The requirements"

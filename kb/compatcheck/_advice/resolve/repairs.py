@@ -120,7 +120,7 @@ class Repairs:
         why = f"it rules out {' and '.join(new) or 'the fix'}"
         in_the_way = [need for need in request.stated(set(map(name_in, new))) if _excludes(need, new)]
         for _ in range(_MOST_OVERRIDDEN):
-            if not forcing and any(need.standing == "declared" for need in in_the_way):
+            if any(need.standing == "assumed" or (need.standing == "declared" and not forcing) for need in in_the_way):
                 break
             for need in in_the_way:
                 request = request.loosened(need, why)

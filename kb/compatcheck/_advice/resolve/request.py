@@ -15,8 +15,8 @@ from compatcheck._model.clause import name_in
 ReasonKind = Literal[
     "date", "python", "added", "bound", "overrode", "later", "left out", "not added", "source", "unstable"
 ]
-Standing = Literal["declared", "suggested", "added"]
-"""A dependency file `declared` it, a README or conda file `suggested` it, or it was `added` for an import."""
+Standing = Literal["assumed", "declared", "suggested", "added"]
+"""The user `assumed` it, a dependency file `declared` it, another file `suggested` it, or an import `added` it."""
 
 
 @dataclass(frozen=True)
@@ -101,6 +101,12 @@ class Request:
     def overriding(self, text: str) -> Request:
         others = (each for each in self.overrides if name_in(each) != name_in(text))
         return replace(self, overrides=(*others, text))
+
+    @property
+    def named(self) -> set[str]:
+        """The packages of which it says anything."""
+        texts = (*(need.text for need in self.needs + self.constraints), *self.bounds, *self.overrides)
+        return {*map(name_in, texts), *self.later}
 
     @property
     def latest_day(self) -> datetime.date:
