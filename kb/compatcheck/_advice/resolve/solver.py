@@ -168,10 +168,10 @@ class Solver:
         ]
 
     def _has_other_wheels(self, release: Release, candidate: Candidate) -> bool:
-        """Asks for one Python only: a release that has any wheels has them for the usual one of its own day."""
+        """Asks for two Pythons only: the usual one of the release's own day, and the one before."""
         usual = self._usual(release.uploaded or candidate.request.day)
-        other = usual if usual != candidate.python else f"3.{Version(usual).minor - 1}"
-        return other in self._released and self._has_wheel(release, other)
+        others = {usual, f"3.{Version(usual).minor - 1}"} - {candidate.python}
+        return any(self._has_wheel(release, other) for other in sorted(others & self._released.keys()))
 
     def _may_mend(self, flaw: Release, python: str) -> bool:
         return Version(flaw.version).is_prerelease or self._has_wheel(flaw, python)
