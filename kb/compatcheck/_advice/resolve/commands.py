@@ -33,8 +33,13 @@ def building_commands(solution: Solution, direct: list[str], terms: Terms, root:
     commands = [] if terms.interpreter else [[*uv, "python", "install", terms.python]]
     commands.append([*uv, "venv", "--no-project", "--python", terms.interpreter or terms.python, path(folder)])
     if solution.releases:
-        wanted = ["--no-deps", "-r", path(out)] if out else _fewest_pins(solution, direct, terms)
-        commands.append([*uv, "pip", "install", "--python", path(folder), *terms.arguments, *wanted])
+        if out:
+            wanted = [*terms.arguments, "--no-deps", "-r", path(out)]
+        elif terms.later and all(release.has_wheel for release in solution.releases.values()):
+            wanted = ["--no-deps", *solution.pins]  # shorter than a date for each, and nothing is built
+        else:
+            wanted = [*terms.arguments, *_fewest_pins(solution, direct, terms)]
+        commands.append([*uv, "pip", "install", "--python", path(folder), *wanted])
     return [command_line(command) for command in commands]
 
 

@@ -30,6 +30,7 @@ def reasons_for(checked: Checked, code: Code, solver: Solver) -> Iterator[Reason
             yield Reason("added", f"{need.name} {releases[need.name].version}: {need.source}", need.name)
     yield from (reason for reason in request.reasons if reason.kind != "date")
     later = [each for name, each in releases.items() if name in request.later and str(each.uploaded) > str(request.day)]
+    later.sort(key=lambda release: release.name not in {need.name for need in request.needs})
     if later:
         yield Reason("later", f"newer than the date, for the above: {_some([f'{r.name} {r.version}' for r in later])}")
     if unstable := [f"{r.name} {r.version}" for r in releases.values() if Version(r.version).is_prerelease]:
@@ -110,7 +111,7 @@ def collision(request: Request, refusals: Refusals) -> tuple[Finding, str]:
         subjects=tuple(dict.fromkeys(need.name for need in needs)),
         fixes=(Fix(advice="Change or remove one of these requirements, or try another --as-of or --python-version."),),
         evidence="derived",
-        origin="requirement",
+        origin="releases",
     )
     return finding, f"For Python {python}, uv says:\n{refusal.message}"
 
