@@ -12,14 +12,16 @@ from compatcheck._model.evaluate import Evaluator
 
 
 def main_module(distribution: str, roots: Sequence[str], index: Index) -> str | None:
-    """The outermost module that bears a distribution's name, or is known as its own, or is its only one."""
+    """The outermost module that is named like a distribution, is known as its own, or is its only one."""
     names = (distribution, index.aliases.subject(distribution))
     public = [
         root for root in roots if not root.startswith("_") and root not in index.document("imports")["not_packages"]
     ]
     namesakes = [root for root in roots if normalize(root) in names]
     known = [root for root in public if distribution in providers(index, root)]
-    return next(iter(namesakes or known or (public if len(public) == 1 else [])), None)
+    only = public if len(public) == 1 else []
+    in_its_name = [root for root in public if f"-{normalize(root)}-" in f"-{distribution}-"]
+    return next(iter(namesakes or known or only or in_its_name), None)
 
 
 def entry_points(distribution: str, evaluator: Evaluator, index: Index) -> tuple[str, ...]:

@@ -36,6 +36,7 @@ class Excuses:
         self._meddlers: list[Module] = []
         self._texts: dict[str, str] = {}
         self._filled: dict[str, frozenset[str]] = {}
+        self._homes: dict[str, dict[str, set[str]]] = {}
         self._package_data: dict[str, bytes] = {}
         self._kept = 0
         self._searched: dict[tuple[str, Lack], bool] = {}
@@ -85,14 +86,26 @@ class Excuses:
         text = self.text(module.place.file)
         roots = self._modules.owners.roots.get(module.distribution or "", ()) if self._modules.owners else ()
         packages = [module, *filter(None, map(self._modules.find, roots))]
-        for folder in dict.fromkeys(folder for package in packages for folder in self._folders_of(package)):
-            for file in self._disk.files_below(folder, skip=_NOT_RUN):
-                before, found, after = file.rpartition(os.sep + name)
-                if found and after[:1] in (os.sep, ".") and after.endswith((".py", ".so", ".pyd")):
-                    is_package = "__init__.py" in self._disk.listing(before)
-                    if not is_package or module.place.file.startswith(before) or os.path.basename(before) in text:
-                        return True
+        for top in dict.fromkeys(folder for package in packages for folder in self._folders_of(package)):
+            for folder in self._homes_below(top).get(name, ()):
+                is_package = "__init__.py" in self._disk.listing(folder)
+                if not is_package or module.place.file.startswith(folder) or os.path.basename(folder) in text:
+                    return True
         return False
+
+    def _homes_below(self, top: str) -> dict[str, set[str]]:
+        """For each module or package at any depth, the folders in which one of that name lies."""
+        if top not in self._homes:
+            homes = self._homes[top] = {}
+            for file in self._disk.files_below(top, skip=_NOT_RUN):
+                path = file if file.endswith((".py", ".so", ".pyd")) else ""
+                while path.startswith(top):
+                    path, name = os.path.split(path)
+                    known = homes.setdefault(name.partition(".")[0], set())
+                    if path in known:
+                        break
+                    known.add(path)
+        return self._homes[top]
 
     def _supplied_at_start(self, name: str) -> str | None:
         """A `.pth` file runs a line, which usually imports a module that adds a hook."""
@@ -160,8 +173,11 @@ class Excuses:
         setting = re.compile(rf"\.{name}(?::[^=\n]+)? *=[^=]|, *{quoted} *,|\[{quoted}\] *=[^=]")
         for file in files:
             text = self.text(file)
-            receivers = set(self._filled_by(file, text))
-            settings = setting.finditer(text) if name in text else []  # the plain search is far quicker
+            filled, is_named = self._filled_by(file, text), name in text
+            if not filled and not is_named:
+                continue
+            receivers = set(filled)
+            settings = setting.finditer(text) if is_named else []  # the plain search is far quicker
             for found in settings:
                 before = text[max(0, found.start() - 100) : found.start()]
                 if found[0][0] == "." or "setattr(" in before[-60:] or before.endswith("__dict__"):
