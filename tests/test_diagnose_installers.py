@@ -205,3 +205,8 @@ def test_nothing_is_blamed_where_the_log_does_not_show_the_cause(text):
 
 def test_what_could_not_be_installed_is_not_taken_as_installed():
     assert compatcheck.diagnose(no_version("torch==1.13.1", TORCH_FOR_3_12)).facts.packages == {}
+
+
+def test_a_release_that_the_installer_lists_is_not_called_unavailable():
+    report = compatcheck.diagnose(no_version("gearlib==1.2", offered="1.1, 1.2, 1.3"))
+    assert (report.findings, report.leads) == ((), ())

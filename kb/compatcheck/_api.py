@@ -72,7 +72,7 @@ def check(
     """The known failures that the facts show, with a plan. The keywords are the command line's options."""
     index = _index(data)
     report = with_code(check_facts(assuming(facts, _listed(assume), index), index), index)
-    return finished(report, index, _listed(ignore), _listed(keep), upgrade=_listed(upgrade))
+    return printable(finished(report, index, _listed(ignore), _listed(keep), upgrade=_listed(upgrade)))
 
 
 def diagnose(

@@ -194,6 +194,8 @@ class Unavailable:
 
     def _unsettled(self) -> Finding | None:
         """A finding where the index surely knows the name. Otherwise a lead: it may be a typo, or a silent proxy."""
+        if any(version in self.wanted.versions for version in self._offered):
+            return None  # the installer saw such a release, and discarded it for a reason that it printed earlier
         name = self.wanted.name
         where = "this platform" if self.wanted["platform"] else "this Python and platform"
         finding = install_finding(
