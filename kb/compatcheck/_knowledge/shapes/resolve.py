@@ -20,6 +20,7 @@ class Companion(StrictTable):
 
 
 class ResolveFile(StrictTable):
+    format: int
     wheels_only: list[str]
     built_after_torch: list[str]
     without_code: list[str]
