@@ -62,6 +62,9 @@ class Repairs:
             return
         moving = max(sides, key=lambda release: str(release.uploaded))
         days = [release.uploaded for release in sides if release != moving]
+        is_large = self.index.aliases.subject(moving.name) in self.index.document("plan")["large"]
+        if is_large and not days and finding.severity != "broken":
+            return  # each guess would download gigabytes, for code that may never run
         versions = {moving.version}
         for day in days or [candidate.request.day + datetime.timedelta(days=each) for each in _DAYS_AROUND]:
             other = self.solver.alone(moving.name, [candidate.python], day)
