@@ -16,7 +16,6 @@ from compatcheck._cli.options import (
     Keep,
     MetadataOnly,
     NoDefaultGroups,
-    Online,
     Platform,
     PythonVersion,
     ReportFormat,
@@ -38,7 +37,14 @@ def command(
     no_default_groups: NoDefaultGroups = False,
     environment: Environment = None,
     metadata_only: MetadataOnly = False,
-    online: Online = False,
+    online: Annotated[
+        bool,
+        typer.Option(
+            "--online",
+            help="Install the file and its plan in a throwaway folder, and read their code. "
+            "Uses your package index, and may build source distributions.",
+        ),
+    ] = False,
     output: ReportFormat = "text",
     assume: Assume = None,
     ignore: Ignore = None,

@@ -69,7 +69,7 @@ class Plan:
     """One change for the whole environment. Removals come first; `install` holds arguments for `pip install`.
 
     `commands` do it with the tool in use, and uninstall nothing before the installs have succeeded.
-    It is `verified` once the installer's dry run has borne it out.
+    It is `verified` once a trial in a throwaway environment has borne it out.
     """
 
     install: tuple[str, ...] = ()

@@ -97,7 +97,8 @@ def installed(
         count = len(releases) - len(unread)
         there = there.noting(f"Installed {count} of {len(releases)} packages for Python {terms.python} to read them.")
         if unread or direct:
-            there = there.noting(f"Judged by version alone: {in_brief([*(each.subject for each in unread), *direct])}.")
+            names = [*(each.subject for each in unread), *direct]
+            there = there.noting(f"Judged by version alone: {in_brief(names, index)}.")
         progress("Reading their code")
         yield read_through(there, site, index, ignore)
 

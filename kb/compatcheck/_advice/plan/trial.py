@@ -19,18 +19,21 @@ from compatcheck._model.clause import name_in
 from compatcheck._model.facts import Fact, Facts
 from compatcheck._model.report import Plan, Report
 
-_GPU_LIBRARY = re.compile(r"^nvidia-(?!ml-py)|-(?:cu|cuda)\d+(?:-|$)|-rocm")
 _SITE_PACKAGES = Path("site-packages")
 
 
 def is_too_large(name: str, index: Index) -> bool:
     """True for a package that is not worth fetching to be read: the history of its names stands in for its files."""
-    return index.aliases.subject(name) in index.document("plan")["large"] or bool(_GPU_LIBRARY.search(name))
+    return index.aliases.subject(name) in index.document("plan")["large"] or _is_gpu_library(name, index)
 
 
-def in_brief(names: Sequence[str]) -> str:
+def _is_gpu_library(name: str, index: Index) -> bool:
+    return re.search(index.document("plan")["gpu_libraries"], name) is not None
+
+
+def in_brief(names: Sequence[str], index: Index) -> str:
     """The names, with the GPU libraries among them only counted."""
-    named = sorted(name for name in names if not _GPU_LIBRARY.search(name))
+    named = sorted(name for name in names if not _is_gpu_library(name, index))
     libraries = len(names) - len(named)
     return ", ".join([*named, f"{libraries} GPU libraries"] if libraries > 1 else sorted(names))
 

@@ -170,7 +170,9 @@ class Verification:
             more = f" and {len(outcome.releases) - len(named)} more" if len(outcome.releases) > len(named) else ""
             notes.append(f"In the trial, the installer took {', '.join(named)}{more}.")
         if unread := [each.subject for each in outcome.releases if is_too_large(each.subject, self._index)]:
-            notes.append(f"Too large to fetch for a trial, and judged by version alone: {in_brief(unread)}.")
+            notes.append(
+                f"Too large to fetch for a trial, and judged by version alone: {in_brief(unread, self._index)}."
+            )
         remaining = (f"After the plan there is a risk: {each.title} ({each.id})." for each in outcome.troubles)
         return replace(
             candidate,

@@ -201,7 +201,10 @@ def placed(finding: Finding, failures: Sequence[Failure]) -> Finding:
     """A finding with the severity, the place and the chain of imports of the first of these failures."""
     first, severity = failures[0], severity_of(failures[0])
     site = first.fault.chain[0]
-    others = (each.fault for each in failures[1:_MOST_PLACES])
+    places = (each.fault for each in failures[:_MOST_PLACES])
+    _, *others = dict.fromkeys(
+        Location(each.chain[0].file, each.chain[0].line or None, each.lack.dotted.rstrip(".")) for each in places
+    )
     return replace(
         finding,
         severity=severity,
@@ -210,9 +213,7 @@ def placed(finding: Finding, failures: Sequence[Failure]) -> Finding:
         file=site.file,
         line=site.line or None,
         chain=tuple(Location(each.file, each.line or None, each.shown) for each in reversed(first.fault.chain)),
-        also=tuple(
-            Location(each.chain[0].file, each.chain[0].line or None, each.lack.dotted.rstrip(".")) for each in others
-        ),
+        also=tuple(others),
     )
 
 

@@ -19,6 +19,7 @@ class Vendor(StrictTable):
 
 class PlanFile(StrictTable):
     large: list[str]
+    gpu_libraries: str
     keep_first: list[list[str]]
     conda_variants: str
     vendors: list[Vendor]

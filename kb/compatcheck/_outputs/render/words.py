@@ -94,7 +94,8 @@ def plan_heading(report: Report) -> str:
     share = "the finding" if found == 1 else "all findings"
     if cleared < found:
         share = f"{cleared} of {found} findings"
-    return f"Plan to clear {share} ({'borne out by a dry run' if report.plan.verified else 'not tried'})"
+    goal = f"to clear {share}" if cleared else "for the upgrade"
+    return f"Plan {goal} ({'borne out by a trial' if report.plan.verified else 'not tried'})"
 
 
 def drifted(drift: Drift) -> str:
