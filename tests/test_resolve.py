@@ -145,6 +145,17 @@ def test_a_records_fix_becomes_a_bound(resolve, index, repo, tmp_path, declared,
     index.shell.run(*result.json["environment"]["commands"], folder=tmp_path)
 
 
+def test_a_feature_that_may_go_unused_is_mended_only_at_no_cost(resolve, index, repo, tmp_path):
+    failure = record(["libb", "liba ==2.*"], ["liba <2"], stage="use", feature="saving")
+    data = write_data(tmp_path / "data", {"libb/fails": failure})
+    index.wheel("libb 1.0", "2023-02-01", ["liba"])
+    commit(repo, "2024-03-01", {"requirements.txt": "libb\n"})
+    assert pins(resolve("--data", data)) == ["liba==1.0", "libb==1.0"]
+    commit(repo, "2024-03-01", {"requirements.txt": "libb\nliba==2.0\n"})
+    result = resolve("--data", data)
+    assert (pins(result), result.ids) == (["liba==2.0", "libb==1.0"], ["libb/fails"])
+
+
 def test_the_gpu_gets_the_oldest_torch_that_drives_it(resolve, index, repo):
     for torch, vision, day in (
         ("1.12.1", "0.13.1", "2022-08-05"),

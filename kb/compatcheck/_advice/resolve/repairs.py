@@ -47,6 +47,19 @@ class Repairs:
                 yield outcome
         yield from filter(None, (self._forced(request, candidate, forcing) for request in requests))
 
+    def at_no_cost(self, finding: Finding, candidate: Candidate) -> Iterator[Candidate]:
+        """Candidates of the same date and Python in which only packages move that the project does not name."""
+        if finding.chain:  # a name in code that is not the main code
+            return
+        named, old = {need.name for need in candidate.request.needs}, candidate.solution.releases
+        fixes = (fix for fix in finding.fixes if _is_for_uv(fix))
+        for request in (request for fix in fixes for request in self._bounded(fix, finding, candidate)):
+            if request.needs != candidate.request.needs or request.left_out != candidate.request.left_out:
+                continue
+            answer = self.solver.solve(request, candidate.python)
+            if isinstance(answer, Solution) and all(answer.releases.get(name) == old.get(name) for name in named):
+                yield Candidate(request, candidate.python, answer)
+
     def _fixes(self, finding: Finding, candidate: Candidate, facts: Facts) -> list[Fix]:
         is_torchs = concerns_gpu(finding) and "torch" in finding.subjects
         if is_torchs and (fix := nearest_torch(facts, self.index)):

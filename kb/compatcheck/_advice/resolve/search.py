@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from compatcheck._advice.resolve.additions import with_additions, without_doubles
@@ -73,8 +74,7 @@ class Search:
         tried: set[str] = set()
         while finding := next((each for each in self._to_mend(checked.report) if each.id not in tried), None):
             tried.add(finding.id)
-            forcing = finding.severity == "broken" or concerns_gpu(finding)
-            for candidate in self.repairs.candidates(finding, checked.candidate, checked.report.facts, forcing=forcing):
+            for candidate in self._candidates(finding, checked):
                 if not checks_left:
                     return checked
                 checks_left -= 1
@@ -88,16 +88,23 @@ class Search:
         return checked
 
     def _to_mend(self, report: Report) -> list[Finding]:
-        """What stops the GPU, what is broken, and what the main code may run into, in that order."""
-
-        def is_reached(finding: Finding) -> bool:
-            files = {finding.file, *(place.file for place in finding.chain[:1] + finding.also)}
-            return not files.isdisjoint(self.code.files) and not is_own_missing_import(finding)
-
-        findings = (
-            each for each in report.findings if each.severity == "broken" or concerns_gpu(each) or is_reached(each)
-        )
+        """What stops the GPU, what is broken, and then what the main code or a record may run into."""
+        findings = (each for each in report.findings if self._is_pressing(each) or each.origin in ("record", "pairing"))
         return sorted(findings, key=lambda finding: (not concerns_gpu(finding), finding.severity != "broken"))
+
+    def _is_pressing(self, finding: Finding) -> bool:
+        files = {finding.file, *(place.file for place in finding.chain[:1] + finding.also)}
+        is_reached = not files.isdisjoint(self.code.files) and not is_own_missing_import(finding)
+        return finding.severity == "broken" or concerns_gpu(finding) or is_reached
+
+    def _candidates(self, finding: Finding, checked: Checked) -> Iterator[Candidate]:
+        """A feature that the code may never use is mended only where no pin, date or Python gives way for it."""
+        old, facts = checked.candidate, checked.report.facts
+        if not self._is_pressing(finding):
+            return self.repairs.at_no_cost(finding, old)
+        return self.repairs.candidates(
+            finding, old, facts, forcing=finding.severity == "broken" or concerns_gpu(finding)
+        )
 
     def _is_better(self, new: Checked, old: Checked, finding: Finding) -> bool:
         """Whether the finding is gone at no greater cost. A package that was missing may bring faults to mend next."""
