@@ -102,7 +102,7 @@ def test_a_cache_that_cannot_be_written_only_costs_time(status, make_environment
 
 
 def test_runs_at_once_that_share_the_work_with_other_processes_agree(make_environment, tmp_path):
-    filler = "".join(f"name_{number} = '{tmp_path}'\n" for number in range(200))
+    filler = f"# {tmp_path}\n" * 1000
     modules = {f"app/m{number}.py": f"# {number}\n{filler}" for number in range(120)}
     app = "".join(f"from . import m{number}\n" for number in range(120))
     python = app_and_lib(make_environment(), app, more=modules | {"app/m119.py": GONE})

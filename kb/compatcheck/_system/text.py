@@ -26,7 +26,8 @@ def read_file(path: Path, limit: int) -> bytes:
 
 def text_of(data: bytes) -> str:
     """With `\\n` line ends. A stray byte, as in a Latin-1 comment, becomes U+FFFD."""
-    return webencodings.decode(data, "utf-8")[0].replace("\r\n", "\n").replace("\r", "\n")
+    text = webencodings.decode(data, "utf-8")[0]
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_text_file(path: Path, limit: int = MAX_FILE_BYTES) -> str:

@@ -74,6 +74,7 @@ class Modules:
         self._added_folders: list[str] = []
         self._found: dict[str, Module | None] = {}
         self._aliases = index.document("imports")["module_aliases"]
+        self._alias_names = tuple(self._aliases)
         self._seen_ahead: set[str] = set()
 
     def find(self, name: str) -> Module | None:
@@ -82,7 +83,8 @@ class Modules:
             package = name.rpartition(".")[0]
             parent = self.find(package) if package else None
             self._found[name] = self._inside(parent, name) if parent else None if package else self._top_level(name)
-        return self._found.get(name) or self._aliased(name)
+        found = self._found.get(name)
+        return self._aliased(name) if not found and name.startswith(self._alias_names) else found
 
     def note_changed_path(self, module: Module) -> None:
         """Look from now on also where a file of the user's may have told Python to."""

@@ -47,7 +47,8 @@ def reflection_in(tree: ast.Module, text: str) -> Reflection:
 
 def _with_ancestors(tree: ast.Module, text: str) -> Iterator[tuple[ast.AST, tuple[ast.AST, ...]]]:
     """The nodes of each statement that holds a hint, with their ancestors, innermost first."""
-    hinted = [number for number, line in enumerate(text.split("\n"), 1) if any(hint in line for hint in _HINTS)]
+    present = [hint for hint in _HINTS if hint in text]
+    hinted = [number for number, line in enumerate(text.split("\n"), 1) for hint in present if hint in line]
     waiting: list[tuple[ast.AST, tuple[ast.AST, ...]]] = [(tree, ())]
     while waiting:
         node, above = waiting.pop()

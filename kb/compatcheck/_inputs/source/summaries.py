@@ -19,7 +19,7 @@ from compatcheck._system.locate import cache_folder
 
 _MOST_PROCESSES = 4
 _BATCH_BYTES = 8 * 2**20
-_WORTH_A_WORKER = 2**20
+_WORTH_A_WORKER = 4 * 2**20
 """A worker takes as long to start as a megabyte of source takes to read."""
 _WORTH_SHARING = 2**16
 _LARGEST_CACHE = 200 * 2**20
@@ -125,7 +125,7 @@ class _Cache:
             self._connection.execute("CREATE TABLE IF NOT EXISTS summary (key BLOB PRIMARY KEY, body BLOB)")
 
     def _key(self, job: Job) -> bytes:
-        return hashlib.blake2b(job[0], digest_size=16, key=self._maker, person=bytes([job[1]])).digest()
+        return hashlib.sha256(self._maker + bytes([job[1]]) + job[0]).digest()[:16]
 
     def get(self, job: Job) -> Summary | None:
         with self._failing_quietly():

@@ -22,13 +22,14 @@ _TYPE_PARAMETERS = re.compile(
 _TYPE_ALIAS = re.compile(r"(?m)^([ \t]*+)type (\w++)(?: |\\\n)*+= ")
 _GLOBAL = re.compile(r"global ((?:\w+,\s*\\?\s*)*\w+)")
 # For each part of the import system: a word that any change of it holds, and the change.
-_MEDDLING = {
-    "sys.path": ("path", re.compile(r"(?:sys\.path(?:\.(?:insert|append|extend)|(?:\[.*\])? *\+?= )|addsitedir)")),
-    "sys.modules": (".modules", re.compile(r"\.modules(?:\[(?!__name__\]).*\] *=[^=]|\.update\(|\.setdefault\()")),
-    "sys.meta_path": ("meta_path", re.compile(r"meta_path(?:\.(?:insert|append|extend)|(?:\[.*\])? *\+?= )")),
-    "__path__": ("__path__", re.compile(r"__path__(?:\.(?:insert|append|extend)|(?:\[.*\]|:[^=\n]+)? *\+?=[^=])")),
-    "namespace": ("declare_namespace", re.compile(r"declare_namespace\(")),
-}
+_MEDDLING = [
+    ("sys.path", "sys.path", re.compile(r"sys\.path(?:\.(?:insert|append|extend)|(?:\[.*\])? *\+?= )")),
+    ("sys.path", "addsitedir", re.compile("addsitedir")),
+    ("sys.modules", ".modules", re.compile(r"\.modules(?:\[(?!__name__\]).*\] *=[^=]|\.update\(|\.setdefault\()")),
+    ("sys.meta_path", "meta_path", re.compile(r"meta_path(?:\.(?:insert|append|extend)|(?:\[.*\])? *\+?= )")),
+    ("__path__", "__path__", re.compile(r"__path__(?:\.(?:insert|append|extend)|(?:\[.*\]|:[^=\n]+)? *\+?=[^=])")),
+    ("namespace", "declare_namespace", re.compile(r"declare_namespace\(")),
+]
 
 
 def summarise(source: str, *, whole: bool = False) -> Summary:
@@ -82,9 +83,7 @@ def _summary(tree: ast.Module, text: str, source: str, *, whole: bool) -> Summar
         exported=None if exported is None else frozenset(exported),
         declared={alias: (step.level, step.module, name) for step in translator.declared for name, alias in step.names},
         forwards=frozenset(forwards - {""}),
-        meddles=frozenset(
-            part for part, (word, change) in _MEDDLING.items() if word in source and change.search(source)
-        ),
+        meddles=frozenset(part for part, word, change in _MEDDLING if word in source and change.search(source)),
         steps=_forgetting(changing, steps),
     )
 
