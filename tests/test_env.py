@@ -24,7 +24,7 @@ def test_text_gives_verdict_cause_evidence_and_fix(cli, make_environment):
     assert result.status == 1
     assert result.out.startswith("BROKEN")
     for part in ("pandas 1.5.3, numpy 2.0.2", "at import", "'numpy<2'", "reproduced", "2 packages", "Plan to clear"):
-        assert part in result.out.replace('"', "'")
+        assert part in " ".join(result.out.replace('"', "'").split())
     assert "\x1b" not in result.out
 
 

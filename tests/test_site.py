@@ -134,7 +134,7 @@ def test_a_build_replaces_only_its_own_files_and_only_when_it_succeeds(cli, site
     (out / "CNAME").write_text("example.org")
     (out / "records/notes.html").write_text("mine")
     with monkeypatch.context() as disk:
-        disk.setattr("compatcheck._outputs.site.pages.publish", lambda _: open(tmp_path / "no" / "room"))  # noqa: PTH123, SIM115
+        disk.setattr("compatcheck._outputs.site.pages.published_files", lambda _: open(tmp_path / "no" / "room"))  # noqa: PTH123, SIM115
         assert cli("site", "--out", out).status == 2
     assert (out / "records/alpha/gone.html").is_file()
     assert cli("site", "--out", out).status == 0
@@ -151,6 +151,7 @@ def build(out, *names):
 
 def test_a_build_whose_manifest_lists_only_top_level_names_is_replaced_file_by_file(site, tmp_path):
     out = shutil.copytree(site, tmp_path / "out")
+    shutil.rmtree(out / "v1/api")  # the release that wrote such manifests published no history
     (out / ".compatcheck-site").write_text("\n".join(path.name for path in out.glob("[a-z]*")))
     mine = ["records/alpha/notes.html", "static/own.css"]
     for name in mine:
