@@ -67,7 +67,7 @@ def test_an_import_stands_for_an_error_that_is_not_quoted_only_where_the_version
 
 
 def test_a_repository_has_its_history_only_where_a_path_shows_it():
-    error = "ImportError: cannot import name 'scale_coords' from 'utils.general' (/work/{}/utils/general.py)"
+    error = "ImportError: cannot import name 'scale_coords' from 'utils.general' (/home/me/{}/utils/general.py)"
     assert ids(error.format("yolov5")) == ["api/ultralytics/yolov5/utils.general.scale_coords"]
     assert ids(error.format("mine")) == []
 

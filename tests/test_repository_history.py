@@ -57,12 +57,12 @@ def test_a_name_that_a_repository_lost_or_gained(text, expected):
     "text",
     [
         NO_DATASETS,
-        traceback(NO_DATASETS, "/work/yolov7/track.py"),
-        traceback(NO_DATASETS, "/work/yolov5-face/track.py"),
-        traceback(SCALE_COORDS.format("/work/mine"), "/work/yolov5/track.py"),
-        traceback("ModuleNotFoundError: No module named 'utils.dataloaders'", "/work/yolov5/models/common.py"),
-        traceback("ModuleNotFoundError: No module named 'utils'", "/work/yolov5/track.py"),
-        "YOLOv5 v6.0-12-gabcdef0\n" + traceback(NO_DATASETS, "/work/yolov5/track.py"),
+        traceback(NO_DATASETS, "/home/me/yolov7/track.py"),
+        traceback(NO_DATASETS, "/home/me/yolov5-face/track.py"),
+        traceback(SCALE_COORDS.format("/home/me/mine"), "/home/me/yolov5/track.py"),
+        traceback("ModuleNotFoundError: No module named 'utils.dataloaders'", "/home/me/yolov5/models/common.py"),
+        traceback("ModuleNotFoundError: No module named 'utils'", "/home/me/yolov5/track.py"),
+        "YOLOv5 v6.0-12-gabcdef0\n" + traceback(NO_DATASETS, "/home/me/yolov5/track.py"),
     ],
 )
 def test_silence_where_the_module_may_be_anyones_or_the_checkout_has_the_name(text):
