@@ -90,6 +90,10 @@ WORKS = {
         "from lib import A\nA.__init__ = lambda self, gone: None\nA(gone=1)",
         "class A:\n    def __init__(self): pass",
     ),
+    "a module that a helper replaces": (
+        "from lib import sqrt",
+        "import math\nfrom sys import modules\ndef swap(path):\n    modules[path] = math\nswap(__name__)",
+    ),
     "a vendored folder": (
         "import os, sys\nsys.path.append(os.path.join(os.path.dirname(__file__), 'vendor'))\nimport copied",
         "",
@@ -173,6 +177,11 @@ def test_old_generated_code_is_refused_unless_the_user_lifts_that(cli, make_envi
     generated = "from google.protobuf import descriptor as _d\nFIELD = _d.FieldDescriptor(name='a')"
     install(python, "app", "1.0", ["protobuf"], {"app/__init__.py": "from . import a_pb2", "app/a_pb2.py": generated})
     assert cli("env", "--python", python).status == status
+
+
+def test_a_name_that_a_package_lacks_of_its_own_is_only_at_risk(cli, make_environment):
+    python = app_and_lib(make_environment(), "from .inner import gone", more={"app/inner.py": ""})
+    assert cli("env", "--python", python, "--format", "json").json["verdict"] == "at-risk"
 
 
 def test_a_part_that_nothing_imports_is_never_broken(cli, make_environment):

@@ -266,3 +266,11 @@ def test_no_command_changes_an_environment_that_the_file_is_not_for(cli, tmp_pat
     shown = " ".join(cli("lock", write(tmp_path, files)).out.split())
     assert f"change numpy==2.0.2 in {next(iter(files))}:" in shown
     assert "pip install" not in shown
+
+
+def test_a_package_from_a_folder_is_never_wished_from_the_index(tmp_path):
+    conda_built = "six @ file:///home/conda/feedstock_root/build_artifacts/six_1620240208055/work"
+    (tmp_path / "requirements.txt").write_text(f"vendored @ file:///opt/vendored\n{conda_built}\n")
+    main = project_wishes(tmp_path, open_index()).main
+    assert [wish.text for wish in main.requirements] == ["six"]
+    assert "vendored does not come from an index" in main.not_understood[0]

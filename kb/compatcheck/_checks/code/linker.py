@@ -173,6 +173,9 @@ class Linker:
             self.possible += [fault for fault in inner.faults if catches(frame.handled, fault.exception) is False]
 
     def _lacks(self, lack: Lack, exception: str, frame: _Frame, line: int) -> None:
+        if lack.kind == "name" and lack.library and lack.library == frame.module.distribution:
+            # A release hardly ever lacks a name of its own. More likely, the name is made in a way that is not seen.
+            lack = lack._replace(certainty="likely")
         frame.fail([Fault(lack, _EXCEPTIONS.get(lack.kind, exception), (frame.site(line),))])
 
     def _load(self, name: str, frame: _Frame, line: int) -> Module | None:

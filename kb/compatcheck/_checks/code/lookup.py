@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from compatcheck._knowledge.modules import providers
 from compatcheck._knowledge.naming import recorded_names, records_naming
 from compatcheck._model.facts import Certainty, Truth
 
+_ENTERS_ANY_MODULE = re.compile(r"modules\[\w+\] *=[^=]")
 _LACKING: dict[Kind, LackKind] = {"package": "module", "module": "name", "def": "keyword"}
 
 
@@ -158,7 +160,10 @@ class Lookup:
             return None
         # A helper may bind a name that it is given as text.
         text = "" if "__getattr__" in summary.names else self._excuses.text(module.source)
-        return None if f'"{name}"' in text or f"'{name}'" in text else False
+        if f'"{name}"' in text or f"'{name}'" in text:
+            return None
+        # A helper may be given `__name__`, and enter another module under it.
+        return None if "__name__" in text and _ENTERS_ANY_MODULE.search(text) else False
 
     def may_star(self, module: Module, name: str) -> bool:
         """Whether one of a module's star imports is known to bring a name."""

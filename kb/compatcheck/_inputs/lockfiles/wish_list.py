@@ -14,6 +14,8 @@ from compatcheck._model.clause import ANY_VERSION, is_package, normalize
 from compatcheck._model.facts import Fact
 from compatcheck._model.project import Dependency, PackageIndex, Table
 
+# Conda leaves the folder in which it built a package in a freeze. Any other folder holds no package of an index.
+_CONDA_BUILD = re.compile(r"@ *file:\S*[_-]\d{13}/work\b")
 _REMOTE = re.compile(r"(?<!file)://|git\+|git@")
 _EXTRAS = re.compile(r"[\w.-]+\s*(\[[\w.,\s-]+\])")
 
@@ -94,10 +96,11 @@ def wish_list(listing: Listing, target: Target) -> WishList:
     requirements = [_wish(each, each.text) for each in written if each.name not in by_address]
     extras = {each.name: found[1] for each in chosen if (found := _EXTRAS.match(each.text))}
     native, not_understood = [], list(target.unread)
+    built_by_conda = {each.name for each in chosen if _CONDA_BUILD.search(each.text)}
     for name in facts.keys() - by_address - {each.name for each in written}:
         fact = facts[name]
         wish = Wish(name, name + extras.get(name, "") + specifiers_of(fact), fact.file, fact.line)
-        if name in listing.direct and name not in listing.hidden:
+        if name in listing.direct and name not in built_by_conda:
             not_understood.append(f"{fact.file}:{fact.line}: {name} does not come from an index, and was left out")
         elif fact.conda and not is_on_pypi(fact):
             native.append(wish)

@@ -26,6 +26,7 @@ _MEDDLING = [
     ("sys.path", "sys.path", re.compile(r"sys\.path(?:\.(?:insert|append|extend)|(?:\[.*\])? *\+?= )")),
     ("sys.path", "addsitedir", re.compile("addsitedir")),
     ("sys.modules", ".modules", re.compile(r"\.modules(?:\[(?!__name__\]).*\] *=[^=]|\.update\(|\.setdefault\()")),
+    ("sys.modules", "import modules", re.compile(r"\bmodules\[.*\] *=[^=]")),
     ("sys.meta_path", "meta_path", re.compile(r"meta_path(?:\.(?:insert|append|extend)|(?:\[.*\])? *\+?= )")),
     ("__path__", "__path__", re.compile(r"__path__(?:\.(?:insert|append|extend)|(?:\[.*\]|:[^=\n]+)? *\+?=[^=])")),
     ("namespace", "declare_namespace", re.compile(r"declare_namespace\(")),
