@@ -134,6 +134,13 @@ def _alternatives(text: str) -> list[str]:
 
 
 @cache
+def subject_in(text: str) -> str:
+    """A clause's subject, without the cost of parsing its range."""
+    match = _CLAUSE.fullmatch(text)
+    return normalize(match[1]) if match else ""
+
+
+@cache
 def parse_clause(text: str) -> Clause:
     """Parse `numpy >=2`, `torch <1.12 or >=2.1`, `keras`, `tf-keras absent`, `host:os ==windows` and the like."""
     match = _CLAUSE.fullmatch(text)

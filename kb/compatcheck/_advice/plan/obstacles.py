@@ -14,7 +14,7 @@ from compatcheck._advice.plan.changes import Change, Changes
 from compatcheck._advice.plan.stack import Stack
 from compatcheck._checks.requirements import declared_requirements, is_unmet
 from compatcheck._knowledge.index.read import Index
-from compatcheck._model.clause import Clause, is_package, normalize, version_range
+from compatcheck._model.clause import Clause, is_package, normalize, subject_in, version_range
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Installation
 from compatcheck._model.record import Entry, Fix, Pairing, subjects_of
@@ -64,9 +64,13 @@ class Obstacles:
         self._bearing: dict[str, set[str]] = defaultdict(set)
         self._outcomes: dict[tuple[object, ...], Obstacle | None] = {}
         self._watched: set[str] = set()
+        self._changed: set[str] = set()
         self._found: set[str] = set()
         self._reported = {finding.id for finding in findings}
-        self._watch(subject for subject, fact in stack.facts.known.items() if fact.present)
+        # An entry that is false now matters only once one of its packages changes, and most never do.
+        now = Evaluator(stack.after({}), stack.aliases)
+        present = (subject for subject, fact in stack.facts.known.items() if fact.present)
+        self._watch(present, lambda when: now.holds_all(when) is not False)
         if stack.facts.installation:
             self._watch_requirements(stack.facts.installation)
         # A finding that the facts alone do not show came from a log, from the code, or from running the imports.
@@ -84,7 +88,10 @@ class Obstacles:
     def after(self, changes: Changes, moved: Iterable[str]) -> dict[str, Obstacle | None]:
         """The outcome of each check that the `moved` packages bear on."""
         subjects = {self._stack.aliases.subject(name) for name in moved}
-        self._watch(name for name, change in changes.items() if change.specifiers is not None)
+        self._watch((name for name, change in changes.items() if change.specifiers is not None), lambda _: True)
+        if new := set(map(self._package_of, changes)) - self._changed:
+            self._changed |= new
+            self._load(self._watched, lambda when: any(self._package_of(subject_in(text)) in new for text in when))
         evaluator = Evaluator(self._stack.after(changes), self._stack.aliases)
         checks = {key: check for subject in sorted(subjects) for key, check in self._checks.get(subject, {}).items()}
         changed = [(self._stack.aliases.subject(name), change) for name, change in changes.items()]
@@ -102,17 +109,22 @@ class Obstacles:
         return [Route(changes, 0) for changes in self._as_changes(fix, evaluator) if changes]
 
     def _add(self, key: str, subjects: Iterable[str], check: Check) -> None:
-        for subject in subjects:
-            package = subject.removeprefix("build:").partition(".")[0] if subject.startswith("build:") else subject
-            self._checks[self._stack.aliases.subject(package)][key] = check
-            self._bearing[key].add(self._stack.aliases.subject(package))
+        for package in map(self._package_of, subjects):
+            self._checks[package][key] = check
+            self._bearing[key].add(package)
 
-    def _watch(self, names: Iterable[str]) -> None:
-        new = {subject for name in names for subject in (name, self._stack.aliases.subject(name))} - self._watched
-        self._watched |= new
-        if not new:
-            return
-        for entry in self._index.entries_about(new, lambda _: True):
+    def _package_of(self, subject: str) -> str:
+        package = subject.removeprefix("build:").partition(".")[0] if subject.startswith("build:") else subject
+        return self._stack.aliases.subject(package)
+
+    def _watch(self, names: Iterable[str], wanted: Callable[[list[str]], bool]) -> None:
+        """Add the entries about those of these packages that are new, if their `when` is `wanted`."""
+        if new := {subject for name in names for subject in (name, self._stack.aliases.subject(name))} - self._watched:
+            self._watched |= new
+            self._load(new, wanted)
+
+    def _load(self, subjects: Collection[str], wanted: Callable[[list[str]], bool]) -> None:
+        for entry in self._index.entries_about(subjects, wanted):
             if not entry.is_only_a_note:
                 self._add(entry.id, [*subjects_of(entry), *_moved_by(entry.fixes)], partial(self._recorded, entry))
 
