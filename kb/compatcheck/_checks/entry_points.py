@@ -17,7 +17,7 @@ def main_module(distribution: str, roots: Sequence[str], index: Index) -> str | 
     public = [
         root for root in roots if not root.startswith("_") and root not in index.document("imports")["not_packages"]
     ]
-    namesakes = [root for root in roots if normalize(root) in names]
+    namesakes = [root for root in roots if normalize(root) in names and "._" not in root]
     known = [root for root in public if distribution in providers(index, root)]
     only = public if len(public) == 1 else []
     in_its_name = [root for root in public if f"-{normalize(root)}-" in f"-{distribution}-"]
