@@ -4,29 +4,33 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from compatcheck._checks.code.reading import Reading, cached
+from compatcheck._checks.code.reading import Progress, Reading, cached
 from compatcheck._inputs.source.stamps import Stamp
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.code import OwnCode
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Facts
+from compatcheck._model.listing import listing
 from compatcheck._model.report import Finding, Report
 
-Progress = Callable[[int], None]
 _MOST_NAMED = 4
 
 
 def with_code(report: Report, index: Index, *, installed: bool = True, progress: Progress = lambda _: None) -> Report:
     """The report with what the user's code shows and, unless told otherwise, what the installed packages' does."""
     facts = report.facts
-    readings = [_of_installed(facts, index, progress)] if installed and facts.installation else []
+    reads_installed = installed and facts.installation is not None
+    if not reads_installed and not facts.code:
+        return report
+    inputs = _inputs(facts, index)
+    readings = [_of_installed(facts, index, inputs, progress)] if reads_installed else []
     notes = [note for reading in readings for note in _notes_on_installed(reading, facts)]
-    own = _of_own(facts.code, facts, index, progress) if facts.code else None
+    own = _of_own(facts.code, facts, index, inputs, progress) if facts.code else None
     if facts.code and own and own.starts:
         from compatcheck._checks.code.relation import as_far_as_related
 
@@ -44,23 +48,23 @@ def with_code(report: Report, index: Index, *, installed: bool = True, progress:
     return ordered(report, own.used if own else ())
 
 
-def _of_installed(facts: Facts, index: Index, progress: Progress) -> Reading:
+def _of_installed(facts: Facts, index: Index, inputs: object, progress: Progress) -> Reading:
     def read() -> tuple[Reading, Mapping[str, Stamp]]:
         from compatcheck._checks.code.passes import read_installed
 
         return read_installed(Evaluator(facts, index.aliases), index, progress)
 
     assert facts.installation
-    return cached(facts.installation.prefix, _inputs(facts, index), read)
+    return cached(facts.installation.prefix, inputs, read)
 
 
-def _of_own(code: OwnCode, facts: Facts, index: Index, progress: Progress) -> Reading:
+def _of_own(code: OwnCode, facts: Facts, index: Index, inputs: object, progress: Progress) -> Reading:
     def read() -> tuple[Reading, Mapping[str, Stamp]]:
         from compatcheck._checks.code.passes import read_own
 
         return read_own(code, Evaluator(facts, index.aliases), index, progress)
 
-    return cached(f"{code} {facts.installation.prefix if facts.installation else ''}", _inputs(facts, index), read)
+    return cached(f"{code} {facts.installation.prefix if facts.installation else ''}", inputs, read)
 
 
 def _inputs(facts: Facts, index: Index) -> list[object]:
@@ -125,8 +129,8 @@ def _notes_on_unread(reading: Reading, facts: Facts) -> Iterator[str]:
 
 def _some(names: list[str]) -> str:
     if len(names) > _MOST_NAMED:
-        return f"{', '.join(names[: _MOST_NAMED - 1])} and {len(names) - _MOST_NAMED + 1} more"
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+        names = [*names[: _MOST_NAMED - 1], f"{len(names) - _MOST_NAMED + 1} more"]
+    return listing(names, "and")
 
 
 def _counted(number: int, noun: str) -> str:

@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import gc
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 
 from compatcheck._checks.code.installed import InstalledCode
 from compatcheck._checks.code.linker import Linker
 from compatcheck._checks.code.modules import Modules
 from compatcheck._checks.code.own import OwnCodeLinker
-from compatcheck._checks.code.reading import Failure, Reading
+from compatcheck._checks.code.reading import Failure, Progress, Reading
 from compatcheck._inputs.source.disk import Disk
 from compatcheck._inputs.source.stamps import Stamp
 from compatcheck._inputs.source.summaries import Summaries
@@ -18,9 +18,6 @@ from compatcheck._inputs.source.tree import Tree
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.code import OwnCode
 from compatcheck._model.evaluate import Evaluator
-
-Progress = Callable[[int], None]
-"""Is told how many files have been read so far."""
 
 
 def read_installed(evaluator: Evaluator, index: Index, progress: Progress) -> tuple[Reading, Mapping[str, Stamp]]:

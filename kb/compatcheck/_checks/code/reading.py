@@ -15,6 +15,9 @@ from compatcheck._inputs.source.stamps import Stamp, stamp_of, unchanged
 from compatcheck._system.files import write_whole
 from compatcheck._system.locate import cache_folder
 
+Progress = Callable[[int], None]
+"""Is told how many files have been read so far."""
+
 _MOST_KEPT = 100
 _CODE_FOLDERS = ("_checks/code", "_checks/names", "_inputs/source")
 

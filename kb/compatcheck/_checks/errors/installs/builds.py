@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from compatcheck._checks.errors.installs.finding import install_finding, listing
+from compatcheck._checks.errors.installs.finding import install_finding
 from compatcheck._checks.errors.installs.offers import pythons_with_wheel, ready_releases, use_nearest, use_python
 from compatcheck._inputs.logs.installer_output import InstallerOutput, specifiers_of
 from compatcheck._knowledge.releases import PYTHONS, Releases
 from compatcheck._model.clause import version_range
+from compatcheck._model.listing import listing
 from compatcheck._model.report import Finding
 
 _NEW_PYTHONS = 3

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import re
 
-from compatcheck._checks.errors.installs.finding import install_finding, listing
+from compatcheck._checks.errors.installs.finding import install_finding
 from compatcheck._checks.errors.installs.offers import use_python
 from compatcheck._inputs.logs.installer_output import InstallerOutput
+from compatcheck._model.listing import listing
 from compatcheck._model.report import Finding
 
 _PYTHON = re.compile(r"(?:python(?:_abi)? [>=]{0,2}|^|\||(?<=\|)>=|^>=)([23])\.(\d\d?)\b")

@@ -31,10 +31,3 @@ def install_finding(
         evidence="derived",
         origin="error",
     )
-
-
-def listing(words: list[str], conjunction: str = "or") -> str:
-    """`a, b or c`."""
-    if len(words) < 2:
-        return "".join(words)
-    return f"{', '.join(words[:-1])} {conjunction} {words[-1]}"

@@ -5,8 +5,8 @@ from __future__ import annotations
 from packaging.ranges import VersionRange
 from packaging.version import Version
 
-from compatcheck._checks.errors.installs.finding import listing
 from compatcheck._knowledge.releases import PYTHONS, Releases
+from compatcheck._model.listing import listing
 
 
 def pythons_with_wheel(name: str, wanted: VersionRange, releases: Releases) -> list[str]:

@@ -9,13 +9,14 @@ from functools import cached_property
 
 from packaging.version import VERSION_PATTERN, Version
 
-from compatcheck._checks.errors.installs.finding import install_finding, listing
+from compatcheck._checks.errors.installs.finding import install_finding
 from compatcheck._checks.errors.installs.offers import pythons_with_wheel, ready_releases, use_nearest, use_python
 from compatcheck._inputs.logs.installer_output import InstallerOutput, Remark, specifiers_of
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.modules import providers
 from compatcheck._knowledge.releases import Releases
 from compatcheck._model.clause import version_range
+from compatcheck._model.listing import listing
 from compatcheck._model.report import Finding
 
 _VERSION = re.compile(VERSION_PATTERN, re.VERBOSE | re.IGNORECASE)
