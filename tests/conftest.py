@@ -14,6 +14,7 @@ from hypothesis import settings
 
 from compatcheck._cli import main
 
+pytest_plugins = ["browsing"]
 ROOT = Path(__file__).parent.parent
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)

@@ -2,77 +2,30 @@ import json
 import os
 import re
 import shutil
-from functools import partial
 from html.parser import HTMLParser
-from http.server import SimpleHTTPRequestHandler
 from urllib.parse import unquote, urlsplit
 from xml.etree import ElementTree
 
 import pytest
 from packaging.version import Version
-from selenium import webdriver
 from selenium.webdriver.common.keys import Keys
 
+from browsing import paste, set_width
 from compatcheck import CompatcheckError
-from compatcheck._cli import main
-from compatcheck._inputs.logs.log import log_of
 from compatcheck._knowledge.index.read import open_index
 from compatcheck._outputs.site.catalogue import Catalogue
 from compatcheck._outputs.site.folder import replacing
 from compatcheck._outputs.site.matrices import matrix_pages
 from compatcheck._outputs.site.ranges import Stretches
 from compatcheck._system.files import write_whole
-from conftest import ROOT, record, tool_file, write_data
-from github_stand_in import serving
+from conftest import tool_file
 
 pytestmark = pytest.mark.xdist_group("site")
-MARKUP = "</script><img src=x onerror=alert(1)>"
-OWN = {
-    "alpha/markup": record(
-        ["alpha <2"], MARKUP, title=MARKUP, cause=MARKUP, signatures=[MARKUP], sources=["javascript:alert(1)"]
-    ),
-    "alpha/gone": record(
-        ["alpha <1"], "Do not call `save`.", withdrawn={"date": "2026-01-02", "reason": "It was wrong."}
-    ),
-}
 PAGE_TYPES = [
     *("index", "records", "packages", "matrices", "manual/index", "manual/records", "packages/pandas"),
     *("records/pandas/numpy-2-abi", "records/pairings/torchvision", "matrices/torch-torchvision"),
     "matrices/transformers-measured/tokenizers",
 ]
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("site")
-    data = write_data(folder / "data", OWN)
-    with pytest.raises(SystemExit, match="0"):
-        main(["site", "--out", str(folder / "sub path"), "--data", str(data), "--base-url", "https://example.org/cc"])
-    return folder / "sub path"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program, driver = shutil.which("chromium"), shutil.which("chromedriver")
-    if not (program and driver) and not os.environ.get("COMPATCHECK_ALL_TESTS"):
-        pytest.skip("needs chromium and chromedriver")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    flags = "headless disable-gpu disable-background-networking disable-component-update disable-dev-shm-usage"
-    if hasattr(os, "geteuid") and os.geteuid() == 0:
-        flags += " no-sandbox"
-    for flag in flags.split():
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as chrome:
-        chrome.set_script_timeout(120)
-        yield chrome
-
-
-@pytest.fixture
-def visit(browser, site):
-    yield lambda page: browser.get((site / f"{page}.html").as_uri()) or browser
-    assert browser.get_log("browser") == []
 
 
 class Links(HTMLParser):
@@ -184,37 +137,6 @@ def test_a_build_stops_at_a_file_in_its_way_and_reaches_nothing_outside(tmp_path
     assert [(tmp_path / name).read_text() for name in ("out/a/new.html", "out/b", "outside")] == ["mine"] * 3
 
 
-def test_search_by_keyboard_under_a_sub_path(browser, site):
-    with serving(partial(SimpleHTTPRequestHandler, directory=site.parent)) as address:
-        browser.get(f"{address}/sub%20path/index.html")
-        browser.find_element("id", "query").send_keys("sklearn", Keys.TAB)
-        browser.switch_to.active_element.send_keys(Keys.ENTER)
-        assert browser.find_element("tag name", "h1").text == "scikit-learn"
-        assert browser.get_log("browser") == []
-
-
-def paste(browser, text):
-    browser.execute_script("query.value = arguments[0]; query.dispatchEvent(new Event('input'))", text)
-    return browser.find_elements("css selector", "#results li")
-
-
-def test_paste_then_copy_the_fix(visit):
-    browser = visit("index")
-    assert paste(browser, browser.find_element("id", "query").get_attribute("placeholder"))
-    assert MARKUP in paste(browser, MARKUP)[0].text
-    assert browser.find_elements("css selector", "#results img") == []
-    error = next(ROOT.glob("tests/corpus/environments/pandas-1.5.3-*/error.txt")).read_text()
-    paste(browser, error)[0].find_element("tag name", "a").click()
-    assert browser.current_url.endswith("records/pandas/numpy-2-abi.html")
-    browser.find_element("css selector", ".command button").click()
-    assert (
-        browser.execute_async_script(
-            "setTimeout(() => arguments[0](document.querySelector('button').textContent), 500)"
-        )
-        != "Copy"
-    )
-
-
 @pytest.mark.parametrize(("matrix", "state"), [("numpy", "sampled"), ("numpy-measured", "passed")])
 def test_a_matrix_cell_names_its_releases_and_leads_to_their_run(visit, matrix, state):
     browser = visit(f"matrices/{matrix}")
@@ -263,11 +185,6 @@ def test_a_matrix_without_rows_is_an_error():
         list(matrix_pages(catalogue, Stretches(catalogue)))
 
 
-def set_width(browser, width):
-    screen = {"width": width, "height": 800, "deviceScaleFactor": 1, "mobile": False}
-    browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
-
-
 @pytest.mark.parametrize("width", [1280, 360])
 def test_a_matrix_keeps_its_headings_in_view_and_filters_its_rows(visit, browser, width):
     set_width(browser, width)
@@ -284,18 +201,6 @@ def test_a_matrix_keeps_its_headings_in_view_and_filters_its_rows(visit, browser
     visit("matrices/numpy-measured").find_element("id", "rows").send_keys("Pandas 2.1")
     shown = browser.find_elements("css selector", "tbody tr:not([hidden]) th")
     assert [heading.text for heading in shown] == ["pandas 2.1.4"]
-
-
-def test_the_browser_matches_what_the_command_line_matches(visit):
-    browser, index = visit("index"), open_index()
-    entries = [entry for entry in index.entries() if not entry.withdrawn]
-    paths = [*ROOT.glob("tests/corpus/reports/*/report.md"), *ROOT.glob("tests/corpus/environments/*/error.txt")]
-    texts = {path.parent.name: text for path in paths if (text := path.read_text(encoding="utf-8")).strip()}
-    script = "return arguments[0].map(t => compatcheck.match(t).filter(m => m.complete).map(m => m.entry.id).sort())"
-    in_browser = dict(zip(texts, browser.execute_script(script, list(texts.values())), strict=True))
-    logs = {name: log_of(text, index).searchable for name, text in texts.items()}
-    assert in_browser == {name: [entry.id for entry in entries if log.hits(entry)] for name, log in logs.items()}
-    assert sum(map(bool, in_browser.values())) > 100
 
 
 @pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])

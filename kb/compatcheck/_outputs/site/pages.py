@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import datetime
 import itertools
-import json
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -20,6 +19,7 @@ from compatcheck._model.facts import Facts
 from compatcheck._model.record import Pairing, Row
 from compatcheck._outputs.render import words
 from compatcheck._outputs.render.fixes import entry_fixes
+from compatcheck._outputs.site.box import box_files
 from compatcheck._outputs.site.catalogue import Catalogue, entry_path, subject_path
 from compatcheck._outputs.site.manual import manual_pages
 from compatcheck._outputs.site.matrices import matrix_pages
@@ -41,7 +41,7 @@ def site_files(index: Index, base_url: str) -> Iterator[tuple[str, str | bytes]]
     yield "feed.xml", templates.get_template("feed.xml").render(records=newest)
     yield "sitemap.xml", templates.get_template("sitemap.xml").render(paths=paths)
     yield from published_files(index)
-    yield "static/records.js", f"window.compatcheck = {json.dumps(_search_data(catalogue), separators=(',', ':'))};\n"
+    yield from box_files(catalogue)
     for source, target in (("site/static", "static"), ("docs", "manual")):
         for file in sorted((bundled() / source).glob("*.*")):
             if file.suffix != ".md":
@@ -111,30 +111,3 @@ def _newest_first(rows: Iterable[Row]) -> list[Row]:
 
 def _is_web_address(text: str) -> bool:
     return bool(re.fullmatch(r"https?://\S+", text))
-
-
-def _search_data(catalogue: Catalogue) -> dict[str, Any]:
-    """What search.js needs to match a pasted text as `diagnose` does, and to look up words."""
-    vocabulary, aliases = catalogue.index.document("text"), catalogue.index.aliases
-    others = {module.lower(): subject for module, subject in aliases.modules.items()}
-    others |= {member: name for name, family in aliases.families.items() for member in family.members}
-    return {
-        "codes": vocabulary["codes"],
-        "margins": vocabulary["margins"],
-        "aliases": {**aliases.conda, **others},
-        "subjects": {subject: [catalogue.label(subject), subject_path(subject)] for subject in catalogue.about},
-        "entries": [
-            {
-                "id": entry.id,
-                "title": entry.title,
-                "when": " and ".join(getattr(entry, "when", ())),
-                "subjects": catalogue.subjects(entry),
-                "signatures": entry.signatures,
-                "context": entry.context,
-                "unless": entry.unless,
-                "conclusive": entry.conclusive,
-                "evidence": entry.evidence,
-            }
-            for entry in catalogue.live
-        ],
-    }
