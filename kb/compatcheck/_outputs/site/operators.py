@@ -1,0 +1,216 @@
+"""The operator tables as people look things up in them: by model format, then by operator, then by runtime."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from packaging.version import Version
+
+from compatcheck._knowledge.index.read import Index
+from compatcheck._knowledge.operators import OperatorTable, operator_table
+from compatcheck._outputs.site.addresses import operator_path
+
+Support = dict[str, list[str | None]]
+"""For each operator and each release of a table: None if it is lacking, and otherwise its limits in words, if any."""
+
+_OpsetRange = tuple[int, int | None]
+
+
+@dataclass(frozen=True)
+class Change:
+    """The operators that a release has and the one examined `before` it lacks, and the other way round."""
+
+    release: str
+    before: str | None
+    count: int
+    added: list[str]
+    dropped: list[str]
+
+
+@dataclass(frozen=True)
+class Column:
+    table: OperatorTable
+    support: Support
+
+    def stretches(self, operator: str) -> list[tuple[str, str]]:
+        """The runs of releases that have the operator within the same limits, newest first, each with those limits."""
+        found = []
+        states = zip(self.table.releases, self.support.get(operator, ()), strict=False)
+        for limits, run in itertools.groupby(states, key=lambda pair: pair[1]):
+            releases = [release for release, _ in run]
+            if limits is not None:
+                found.append((" to ".join(dict.fromkeys([releases[0], releases[-1]])), limits))
+        return found[::-1]
+
+    def change_in(self, series: str) -> Change | None:
+        """What the last examined release of a series changed. None if none of the series was examined."""
+        releases = self.table.releases
+        places = [place for place, release in enumerate(releases) if series_of(release) == series]
+        if not places:
+            return None
+        now = self._operators_at(places[-1])
+        if places[0] == 0:
+            return Change(releases[places[-1]], None, len(now), [], [])
+        then = self._operators_at(places[0] - 1)
+        return Change(releases[places[-1]], releases[places[0] - 1], len(now), sorted(now - then), sorted(then - now))
+
+    def _operators_at(self, place: int) -> set[str]:
+        return {operator for operator, states in self.support.items() if states[place] is not None}
+
+
+@dataclass(frozen=True)
+class OperatorsPage:
+    name: str
+    title: str
+    example: str
+    columns: list[Column]
+
+    @cached_property
+    def operators(self) -> list[str]:
+        """Those that some release has. The ones without a domain come first."""
+        names = {
+            name
+            for column in self.columns
+            for name, states in column.support.items()
+            if any(state is not None for state in states)
+        }
+        return sorted(names, key=lambda name: (":" in name, name.lower(), name))
+
+
+def operators_pages(index: Index) -> list[OperatorsPage]:
+    def column(name: str, read: Callable[[OperatorTable], Support]) -> Column:
+        table = operator_table(index, name)
+        return Column(table, read(table))
+
+    onnx = [
+        column("onnxruntime", _versioned),
+        column("onnxruntime-cuda", _cuda_kernels),
+        column("tensorrt", _tensorrt_importers),
+        column("openvino", _versioned),
+    ]
+    torch = [
+        column("torch-onnx", lambda table: _worded(table, _oldest_opset)),
+        column("onnxscript", _present),
+        column("coremltools", _core_ml_from_torch),
+    ]
+    lite = [column("litert", _lite_versions), column("tflite", _lite_versions)]
+    return [
+        OperatorsPage("onnx", "ONNX operators, by runtime", "GridSample", onnx),
+        OperatorsPage("torch", "PyTorch operators, by exporter", "scaled_dot_product_attention", torch),
+        OperatorsPage("tflite", "TensorFlow Lite operators, by interpreter", "FULLY_CONNECTED", lite),
+        OperatorsPage("openvino", "Layers of OpenVINO's own format", "MaxPool", [column("openvino-ir", _ir_layers)]),
+        OperatorsPage(
+            "tensorflow", "TensorFlow operators in Core ML", "Einsum", [column("coremltools", _core_ml_from_tf)]
+        ),
+    ]
+
+
+def operator_addresses(index: Index) -> Iterator[tuple[str, str, str]]:
+    """Each operator, with the title of its page and the address of its row."""
+    for page in operators_pages(index):
+        for operator in page.operators:
+            yield operator, page.title, operator_path(page.name, operator)
+
+
+def series_of(release: str) -> str:
+    return f"{Version(release).major}.{Version(release).minor}"
+
+
+def _states(table: OperatorTable, key: str) -> list[str]:
+    """The key's state in each release."""
+    changes = table.changes.get(key, {})
+    return list(itertools.accumulate(table.releases, lambda last, now: changes.get(now, last), initial=""))[1:]
+
+
+def _worded(table: OperatorTable, limits: Callable[[str], str]) -> Support:
+    return {key: [limits(state) if state else None for state in _states(table, key)] for key in table.changes}
+
+
+def _present(table: OperatorTable) -> Support:
+    return _worded(table, lambda _: "")
+
+
+def _versioned(table: OperatorTable) -> Support:
+    """For a table with a key such as `Conv-11` for each version of an operator that works."""
+    support: Support = {}
+    for operator in table.changes:
+        if " " in operator or re.search(r"-\d+$", operator):
+            continue
+        listed = _states(table, operator)
+        versions = {since: _states(table, f"{operator}-{since}") for since in " ".join(set(listed)).split()}
+        support[operator] = [
+            _opsets(
+                (int(since), int(following) - 1 if following else None)
+                for since, following in itertools.zip_longest(state.split(), state.split()[1:])
+                if versions[since][place]
+            )
+            for place, state in enumerate(listed)
+        ]
+    return support
+
+
+def _cuda_kernels(table: OperatorTable) -> Support:
+    def limits(state: str) -> str:
+        found = re.findall(r"(?:^|; )(\d+)(?:\+|-(\d+))", state)
+        return _opsets((int(low), int(high) if high else None) for low, high in found) or ""
+
+    return _worded(table, limits)
+
+
+def _opsets(ranges: Iterable[_OpsetRange]) -> str | None:
+    """`opset 6 to 10, 13 and up`; empty for every opset, and None for none."""
+    merged: list[_OpsetRange] = []
+    for low, high in sorted(ranges, key=lambda each: each[0]):
+        if merged and ((reach := merged[-1][1]) is None or low <= reach + 1):
+            merged[-1] = merged[-1][0], None if reach is None or high is None else max(reach, high)
+        else:
+            merged.append((low, high))
+    if not merged:
+        return None
+    return "" if merged == [(1, None)] else "opset " + ", ".join(map(_opset_range, merged))
+
+
+def _opset_range(opsets: _OpsetRange) -> str:
+    low, high = opsets
+    if high is None:
+        return f"{low} and up"
+    return str(low) if low == high else f"{low} to {high}"
+
+
+def _tensorrt_importers(table: OperatorTable) -> Support:
+    support = _worded(table, lambda state: "as a plugin" if state == "plugin" else "")
+    return {name: states for name, states in support.items() if name != "LocalFunctionImporter"}
+
+
+def _oldest_opset(state: str) -> str:
+    return "" if state == "9" else f"opset {state} and up"
+
+
+def _core_ml_from_torch(table: OperatorTable) -> Support:
+    """Under torch's own names. A key with `*` is a rule, and no operator."""
+    support = _under("torch:", table)
+    return {name if "::" in name else f"aten::{name}": states for name, states in support.items() if "*" not in name}
+
+
+def _core_ml_from_tf(table: OperatorTable) -> Support:
+    return _under("tf:", table)
+
+
+def _under(prefix: str, table: OperatorTable) -> Support:
+    return {key.removeprefix(prefix): states for key, states in _present(table).items() if key.startswith(prefix)}
+
+
+def _lite_versions(table: OperatorTable) -> Support:
+    def limits(state: str) -> str:
+        ends: Sequence[str] = list(dict.fromkeys(state.split("-")))
+        return f"version {' to '.join(ends)}"
+
+    return {key.partition(" ")[2]: states for key, states in _worded(table, limits).items()}
+
+
+def _ir_layers(table: OperatorTable) -> Support:
+    return {re.sub(r"(opset\d+) (.*)", r"\2 of \1", key): states for key, states in _present(table).items()}
