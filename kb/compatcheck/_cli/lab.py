@@ -2,27 +2,25 @@ from __future__ import annotations
 
 import datetime
 import os
-import re
-import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from compatcheck._cli import lab_measure, lab_proving
+from compatcheck._cli import lab_measure, lab_proving, lab_search
+from compatcheck._cli.lab_shared import Shard, progress, say, share_of
 from compatcheck._cli.options import Folder
 from compatcheck._model.errors import DataError, InputError
-from compatcheck._model.inert import inert
 
 command = typer.Typer(no_args_is_help=True, help="Prove records by running them in throwaway environments.")
 command.add_typer(lab_measure.command)
 command.add_typer(lab_proving.command)
+command.add_typer(lab_search.command)
 
 Pins = Annotated[list[str] | None, typer.Argument(metavar="PIN...", help="Requirements, such as numpy==2.0.0.")]
 Script = Annotated[str, typer.Option("--script", "-c", metavar="CODE", help="The Python code to run.")]
 PythonVersion = Annotated[str, typer.Option(metavar="X.Y", help="The Python to run it with.")]
-Shard = Annotated[str, typer.Option(metavar="I/N", help="Take every Nth, starting with the Ith.")]
 AsOf = Annotated[
     datetime.datetime | None,
     typer.Option(formats=["%Y-%m-%d"], metavar="DATE", help="Resolve what is not pinned as it stood on this day."),
@@ -47,21 +45,6 @@ def _in_the_background() -> None:
     os.nice(10)
 
 
-def _say(*lines: str) -> None:
-    print(inert("\n".join(lines)), flush=True)
-
-
-def _progress(message: str) -> None:
-    print(inert(f"  {message}"), file=sys.stderr, flush=True)
-
-
-def share_of(shard: str) -> slice:
-    share = re.fullmatch(r"([1-9]\d{0,5})/(\d{1,6})", shard)
-    if not share or int(share[1]) > int(share[2]):
-        raise InputError(f"--shard {shard}: write I/N with I from 1 to N, such as 2/8")
-    return slice(int(share[1]) - 1, None, int(share[2]))
-
-
 def _written(name: str, script: str, pins: list[str], python: str, as_of: datetime.date | None) -> Path | None:
     """The folder of the file that --write writes, whose facts are printed. None without those options."""
     from compatcheck._lab.written import write_file
@@ -72,7 +55,7 @@ def _written(name: str, script: str, pins: list[str], python: str, as_of: dateti
         raise InputError("to write a file first, give both --write and --file")
     written = write_file(name, [f"python=={python}", *pins], script, as_of)
     for fact in written.facts:
-        _progress(f"{fact.subject}: {fact.text}")
+        progress(f"{fact.subject}: {fact.text}")
     return written.folder
 
 
@@ -115,11 +98,11 @@ def verify(
     for record in chosen[share]:
         if record.id in contents.receipts and not again:
             continue
-        verification = Verification(record, contents.records, aliases, (lambda _: None) if quiet else _progress)
+        verification = Verification(record, contents.records, aliases, (lambda _: None) if quiet else progress)
         statuses.add(verification.run())
         file_result(verification, folder)
         reasons = verification.disproved + verification.inconclusive
-        _say(f"{record.id}: {verification.status}", *(f"  - {reason}" for reason in reasons))
+        say(f"{record.id}: {verification.status}", *(f"  - {reason}" for reason in reasons))
     if not statuses:
         print("Nothing to run: these records have a receipt, or no reproducer.")
     raise typer.Exit(1 if "disproved" in statuses else 2 if "inconclusive" in statuses else 0)
@@ -141,8 +124,8 @@ def try_(
     day = as_of.date() if as_of else None
     files = _written(file, write, writer or [], python_version, day)
     trial = run_trial([f"python=={python_version}", *(pins or [])], script, day, files=files)
-    _say(" ".join(f"{name}=={version}" for name, version in trial.versions.items() if not name.startswith("nvidia-")))
-    _say(*trial.output.splitlines()[-25:], trial.outcome)
+    say(" ".join(f"{name}=={version}" for name, version in trial.versions.items() if not name.startswith("nvidia-")))
+    say(*trial.output.splitlines()[-25:], trial.outcome)
     raise typer.Exit({"passes": 0, "fails": 1}.get(trial.outcome, 2))
 
 
@@ -178,44 +161,11 @@ def bisect(
     def fails(version: Version) -> bool | None:
         moved = [f"python=={python_version}", *(pins or []), f"{within.subject}=={version}"]
         trial = run_trial(moved, script, day, files=files)
-        _progress(f"{within.subject} {version}: {trial.outcome} {trial.error if trial.outcome != 'passes' else ''}")
+        progress(f"{within.subject} {version}: {trial.outcome} {trial.error if trial.outcome != 'passes' else ''}")
         return trial.failed and (not signature or Searchable(trial.output).shows(signature))
 
     found = bisect_releases([v for v in releases(within.subject, python_version) if v in within.versions], fails)
-    _progress(f"the change lies between {found.before} and {found.after}")
+    progress(f"the change lies between {found.before} and {found.after}")
     if found.untried:
-        _progress(f"could not run: {', '.join(map(str, found.untried))}")
-    _say(f"{within.subject} {found.range}")
-
-
-@command.command()
-def discover(
-    names: Annotated[list[str] | None, typer.Argument(metavar="PACKAGE...", help="Default: the whole survey.")] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where drafts, receipts and logs go.")] = Path("drafts"),
-    survey: Annotated[Path | None, typer.Option(metavar="FILE", help="Default: the bundled discover.toml.")] = None,
-    shard: Shard = "1/1",
-) -> None:
-    """Run past releases of popular packages with newer libraries, and draft a record for each new failure."""
-    from compatcheck._knowledge.index.read import open_index
-    from compatcheck._knowledge.load import load_folder
-    from compatcheck._lab.discover import Discovery
-    from compatcheck._lab.survey import read_survey
-    from compatcheck._model.clause import normalize
-    from compatcheck._model.record import Record
-    from compatcheck._system.locate import bundled
-
-    share = share_of(shard)
-    path = survey or bundled() / "data" / "discover.toml"
-    listed = read_survey(path)
-    packages = {normalize(name): package for name, package in listed.packages.items()}
-    chosen = list(map(normalize, names or packages))
-    if unlisted := [name for name in chosen if name not in packages]:
-        raise InputError(f"{path} does not list {', '.join(unlisted)}; add a table under [packages]")
-    (out / "records").mkdir(parents=True, exist_ok=True)
-    index = open_index()
-    records = [entry for entry in index.entries() if isinstance(entry, Record)]
-    for name in chosen[share]:
-        _progress(name)
-        search = Discovery(name, packages[name], listed, index.aliases, lambda: records + load_folder(out).records, out)
-        for line in search.run():
-            _say(f"{name} {line}")
+        progress(f"could not run: {', '.join(map(str, found.untried))}")
+    say(f"{within.subject} {found.range}")

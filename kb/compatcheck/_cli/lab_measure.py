@@ -7,9 +7,9 @@ from typing import Annotated
 
 import typer
 
+from compatcheck._cli.lab_shared import Out, Shard, say, share_of
 from compatcheck._cli.options import Folder
 from compatcheck._model.errors import InputError
-from compatcheck._model.inert import inert
 
 command = typer.Typer()
 
@@ -21,17 +21,16 @@ def measure(
     ] = None,
     data: Folder = None,
     status: Annotated[bool, typer.Option("--status", help="Run nothing; print how much is known.")] = False,
-    shard: Annotated[str, typer.Option(metavar="I/N", help="Take every Nth package, starting with the Ith.")] = "1/1",
+    shard: Shard = "1/1",
     torch_wheels: Annotated[
         str | None, typer.Option(metavar="URL|DIR", help="A page or folder of torch's CPU wheels.")
     ] = None,
     torch_python: Annotated[
         list[Path] | None, typer.Option(metavar="PATH", help="An interpreter with torch, to export with. Repeatable.")
     ] = None,
-    out: Annotated[Path, typer.Option(metavar="DIR", help="Where drafts and their logs go.")] = Path("drafts"),
+    out: Out = Path("drafts"),
 ) -> None:
     """Run each pair of releases that a measured matrix lacks, and draft a record for each new failure."""
-    from compatcheck._cli.lab import share_of
     from compatcheck._knowledge.index.read import open_index
     from compatcheck._knowledge.measured import scripts_of
     from compatcheck._lab.measure.drafts import Drafts
@@ -54,9 +53,9 @@ def measure(
         ready = [ready_torch(interpreter) for interpreter in torch_python or ()]
         drafts = Drafts(open_index(), out)
         for line in fill(parts[share], tables, folder, drafts, torch_wheels=torch_wheels, ready=ready):
-            print(inert(line), flush=True)
+            say(line)
     for matrix in dict(parts):
-        print(inert(status_of(matrix, tables[matrix], folder)))
+        say(status_of(matrix, tables[matrix], folder))
 
 
 def _is_named(part: tuple[str, str], name: str) -> bool:

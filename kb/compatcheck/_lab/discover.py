@@ -3,25 +3,22 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 from packaging.version import Version
 
 from compatcheck._knowledge.shapes.lab import Snapshot, Survey, SurveyedPackage
 from compatcheck._lab.attribute import NoDraft, Setup, attribute, signature_in
-from compatcheck._lab.draft import draft_text
+from compatcheck._lab.draft_folder import DraftFolder
 from compatcheck._lab.edges import EdgeSearch
 from compatcheck._lab.resolve import newest, resolve
 from compatcheck._lab.traces import last_traceback
 from compatcheck._lab.trials import Trial
-from compatcheck._lab.verify import Verification, explanation, file_result
+from compatcheck._lab.verify import explanation
 from compatcheck._model.aliases import Aliases
 from compatcheck._model.bisection import NoBoundary, bisect
-from compatcheck._model.record import Record
-from compatcheck._system.files import write_whole
 from compatcheck._system.uv import find_python
 
 ORIGIN = "Found by lab discover."
@@ -29,14 +26,13 @@ ORIGIN = "Found by lab discover."
 
 @dataclass
 class Discovery:
-    """The search of one package. `known` gives the records so far, drafts in `out` included."""
+    """The search of one package."""
 
     name: str
     package: SurveyedPackage
     survey: Survey
     aliases: Aliases
-    known: Callable[[], list[Record]]
-    out: Path
+    drafts: DraftFolder
 
     def run(self) -> Iterator[str]:
         """Yields a line for each failure: its draft, the record that explains it, or why it has neither."""
@@ -106,7 +102,7 @@ class Discovery:
 
     def _follow(self, setup: Setup, good: Trial) -> str:
         bad = setup.run()
-        known = self.known()
+        known = self.drafts.known()
         if explained := explanation(bad, known, self.aliases):
             return f"explained by {explained.id}"
         if at_import := _fails_at_import(bad):
@@ -120,18 +116,7 @@ class Discovery:
         caller = last_traceback(bad.output, self.aliases).sides([culprit]).caller
         if caller and caller != self.aliases.subject_of_module(self.package.module):
             edges.doubts.append(f"The error is raised in {caller}, which may be the package that breaks.")
-        return self._file(record, edges.doubts, bad)
-
-    def _file(self, record: Record, doubts: list[str], bad: Trial) -> str:
-        while (path := self.out / "records" / f"{record.id}.toml").exists():
-            record = replace(record, id=f"{record.id}-again")
-        verification = Verification(record, self.known(), self.aliases, lambda _: None)
-        verification.run()
-        file_result(verification, self.out)
-        reasons = [" ".join(reason.split()) for reason in verification.disproved + verification.inconclusive]
-        write_whole(self.out / "logs" / f"{record.id}.log", bad.output)
-        write_whole(path, draft_text(record, [ORIGIN, *(f"Check: {text}" for text in doubts + reasons)]))
-        return f"drafted {record.id}, {verification.status}"
+        return self.drafts.add(record, ORIGIN, edges.doubts, bad.output)
 
 
 def _fails_at_import(trial: Trial) -> bool:

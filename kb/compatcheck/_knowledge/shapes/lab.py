@@ -22,8 +22,8 @@ class Snapshot(Strict):
 @dataclass(frozen=True, kw_only=True)
 class SurveyedPackage(Strict):
     module: str
-    feature: str
-    use: str
+    feature: str = ""
+    use: str = ""
     also: tuple[str, ...] = ()
 
     @property
@@ -36,6 +36,8 @@ class SurveyedPackage(Strict):
 class Survey(Strict):
     core: tuple[str, ...] = ()
     also: tuple[str, ...] = ()
+    pythons: dict[str, datetime.date] = field(default_factory=dict)
+    stand_ins: dict[str, str] = field(default_factory=dict)
     seasons: tuple[Snapshot, ...]
     packages: dict[str, SurveyedPackage]
 
