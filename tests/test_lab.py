@@ -13,11 +13,14 @@ import zipfile
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from packaging.specifiers import SpecifierSet
 from packaging.version import Version
 
 from compatcheck._knowledge import published
 from compatcheck._knowledge.index.read import open_index
 from compatcheck._lab import trials
+from compatcheck._lab.screen.reading import Removal, Use
+from compatcheck._lab.screen.stretches import stretches_of
 from compatcheck._model.bisection import bisect_releases
 from conftest import ROOT
 from json_registry import json_registry
@@ -42,6 +45,15 @@ PACKAGES = {
         "3.0": ("2023-06-01", "import base\ndef use(): base.new"),
     },
     "bystander": {"1.0": ("2020-01-01", ""), "2.0": ("2022-01-01", "")},
+    # These stand for a library that has a history, and for a package that is screened against it.
+    "numpy": {"1.26.4": ("2024-02-05", "unicode_ = float_ = 1"), "2.0.0": ("2024-06-16", "")},
+    "reader": {
+        "0.9": ("2020-06-01", ""),
+        "1.0": ("2021-01-01", "from numpy import float_"),
+        "1.1": ("2022-01-01", "from numpy import float_"),
+        "1.2": ("2024-03-01", "from numpy import unicode_"),
+        "1.3": ("2024-07-01", "try:\n    from numpy import unicode_\nexcept ImportError:\n    pass"),
+    },
 }
 
 RECORD = f"""
@@ -326,6 +338,35 @@ def test_discovery_drafts_proved_records_and_repeats_none(lab, cli, tmp_path):
     ]
     assert again[2].startswith("base 2.1 fails even in its own time: AttributeError")
     assert len(list(tmp_path.glob("drafts/records/*/*"))) == 2
+
+
+def test_screening_drafts_one_proved_record_for_all_that_a_release_removed(lab, registry, tmp_path):
+    survey = f'seasons = []\npythons = {{ "{PYTHON}" = 2020-07-01 }}\npackages.reader.module = "reader"\n'
+    (tmp_path / "survey.toml").write_text(survey)
+    found = "reader >=1.0,<1.3 needs numpy.unicode_ and numpy.float_, gone from numpy 2.0"
+    trials_before = set(registry[1].glob("lab/trials/*"))
+    assert lab("screen", "--survey", "survey.toml", "--read-only").out == f"{found}: no record\n"
+    assert set(registry[1].glob("lab/trials/*")) == trials_before
+    assert lab("screen", "--survey", "survey.toml").out == f"{found}: drafted reader/numpy-2-0, proved\n"
+    draft = tomllib.loads((tmp_path / "drafts/records/reader/numpy-2-0.toml").read_text())
+    assert draft["when"] == ["reader >=1.0,<1.3", "numpy >=2.0"]
+    assert draft["signatures"] == [f"cannot import name '{name}' from 'numpy'" for name in ("unicode_", "float_")]
+    assert lab("screen", "--survey", "survey.toml").out == f"{found}: covered by reader/numpy-2-0\n"
+
+
+@given(st.lists(st.booleans(), min_size=40, max_size=40), st.integers(0, 34), st.integers(6, 40))
+def test_screening_finds_the_exact_edges_among_the_releases_that_can_be_read(readable, start, length):
+    removal = Removal("numpy", "2.0")
+    versions = [Version(f"1.{number}") for number in range(40)]
+    broken = versions[start : start + length]
+    readings = {
+        version: {removal: [Use(*removal, "numpy.float_", "a", True, False)]} if version in broken else {}
+        for version, can_be_read in zip(versions, readable, strict=True)
+        if can_be_read or version in [*broken, versions[0], versions[-1]]
+    }
+    (stretch,) = stretches_of(versions, versions[0], readings.get)
+    claimed = SpecifierSet(stretch.range)
+    assert [version for version in readings if version in claimed] == broken
 
 
 @pytest.mark.parametrize("name", ["environs/marshmallow-4-version", "requests-toolbelt/urllib3-2-appengine"])

@@ -11,7 +11,7 @@ import shutil
 import sys
 import time
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -23,11 +23,10 @@ from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import normalize
 from compatcheck._model.errors import CompatcheckError, InputError
 from compatcheck._model.facts import Facts
+from compatcheck._model.progress import Progress
 from compatcheck._system.locate import cache_folder
 from compatcheck._system.processes import Finished
 from compatcheck._system.uv import find_python, neutral_folder, run_uv
-
-Progress = Callable[[str], None]
 
 _RESOLVE_SECONDS = 600
 _INSTALL_SECONDS = 3600

@@ -12,6 +12,9 @@ from compatcheck._inputs.settings import read_settings
 from compatcheck._knowledge.index.read import Index, open_index
 from compatcheck._outputs.render.text import Terminal
 
+IMPORT_SECONDS = 180
+"""The time that `env --imports` allows a package, unless it is told otherwise."""
+
 
 def terminal() -> Terminal:
     attached = sys.stdout.isatty()

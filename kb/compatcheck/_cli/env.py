@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from compatcheck._cli.console import IMPORT_SECONDS
 from compatcheck._cli.options import (
     Assume,
     Data,
@@ -36,7 +37,7 @@ def command(
     ] = False,
     import_timeout: Annotated[
         int, typer.Option(min=1, metavar="SECONDS", help="With --imports, the time allowed for a package.")
-    ] = 180,
+    ] = IMPORT_SECONDS,
     verify_plan: Annotated[
         bool,
         typer.Option(

@@ -9,7 +9,7 @@ from typing import NoReturn
 from compatcheck._checks.code import with_code
 from compatcheck._checks.records import check_facts
 from compatcheck._cli.checking import Checking
-from compatcheck._cli.console import counting_files, progress
+from compatcheck._cli.console import IMPORT_SECONDS, counting_files, progress
 from compatcheck._inputs.environment import read_environment
 from compatcheck._inputs.project_files import find_lockfile
 from compatcheck._inputs.settings import read_settings
@@ -30,7 +30,7 @@ def check_environment(
     environment: str | None = None,
     metadata_only: bool = False,
     imports: bool = False,
-    import_timeout: int = 180,
+    import_timeout: int = IMPORT_SECONDS,
     verify_plan: bool = False,
     online: bool = False,
     upgrade: list[str] | None = None,

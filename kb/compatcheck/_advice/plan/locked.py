@@ -16,12 +16,13 @@ from compatcheck._advice.installers.pip import pip_arguments
 from compatcheck._advice.order import Wanted
 from compatcheck._advice.plan.overlay import placeholder, site_packages
 from compatcheck._advice.plan.trial import in_brief, is_too_large, read_through
-from compatcheck._advice.throwaway import CouldNotAsk, NoSolution, NotInstallable, Progress, Terms, solve, throwaway
+from compatcheck._advice.throwaway import CouldNotAsk, NoSolution, NotInstallable, Terms, solve, throwaway
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._model.clause import is_package, name_in, version_range
 from compatcheck._model.facts import Distribution, Fact, Facts
 from compatcheck._model.inert import inert
+from compatcheck._model.progress import Progress
 from compatcheck._model.record import Fix
 from compatcheck._model.report import VERDICTS, Finding, Plan, Report
 from compatcheck._system.uv import find_python

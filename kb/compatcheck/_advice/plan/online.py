@@ -13,11 +13,12 @@ from compatcheck._advice.plan.planner import Planner
 from compatcheck._advice.plan.trial import Trials, is_too_large
 from compatcheck._advice.plan.upgrade import Upgrade
 from compatcheck._advice.plan.verifying import Verification
-from compatcheck._advice.throwaway import CouldNotAsk, NotInstallable, Progress, Terms
+from compatcheck._advice.throwaway import CouldNotAsk, NotInstallable, Terms
 from compatcheck._checks.records import without_ignored
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.facts import Facts
 from compatcheck._model.inert import inert
+from compatcheck._model.progress import Progress
 from compatcheck._model.report import Report
 
 _MOST_RESOLVED = 3

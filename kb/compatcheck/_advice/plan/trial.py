@@ -11,12 +11,13 @@ from pathlib import Path
 from compatcheck._advice.plan.dry_run import Installer
 from compatcheck._advice.plan.overlay import overlaid, relocated, site_packages
 from compatcheck._advice.plan.stack import without_builds
-from compatcheck._advice.throwaway import Progress, throwaway
+from compatcheck._advice.throwaway import throwaway
 from compatcheck._checks.code import with_code
 from compatcheck._checks.records import check_facts, without_ignored
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import name_in
 from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.progress import Progress
 from compatcheck._model.report import Plan, Report
 
 _SITE_PACKAGES = Path("site-packages")

@@ -20,7 +20,6 @@ from compatcheck._advice.resolve.resolution import Environment, Resolution
 from compatcheck._advice.resolve.search import Search, Unresolvable, is_own_missing_import
 from compatcheck._advice.resolve.solver import Solver
 from compatcheck._advice.resolve.trying import tried
-from compatcheck._advice.throwaway import Progress
 from compatcheck._checks.records import report_on, without_ignored
 from compatcheck._inputs.assume import assuming
 from compatcheck._inputs.machine.host import host_facts
@@ -28,6 +27,7 @@ from compatcheck._inputs.models.checkout import checkout_facts
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Facts
+from compatcheck._model.progress import Progress
 from compatcheck._model.report import Report
 
 

@@ -9,11 +9,12 @@ from pathlib import Path
 
 from compatcheck._advice.resolve.request import Candidate
 from compatcheck._advice.resolve.solver import Solver
-from compatcheck._advice.throwaway import Progress, throwaway
+from compatcheck._advice.throwaway import throwaway
 from compatcheck._checks.code import with_code
 from compatcheck._checks.records import check_facts, without_ignored
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.progress import Progress
 from compatcheck._model.report import Finding, Location, Report
 
 

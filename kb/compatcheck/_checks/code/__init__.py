@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-from compatcheck._checks.code.reading import Progress, Reading, cached
+from compatcheck._checks.code.reading import FilesRead, Reading, cached
 from compatcheck._inputs.source.stamps import Stamp
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.aliases import Aliases
@@ -21,7 +21,7 @@ from compatcheck._model.report import Finding, Report
 _MOST_NAMED = 4
 
 
-def with_code(report: Report, index: Index, *, installed: bool = True, progress: Progress = lambda _: None) -> Report:
+def with_code(report: Report, index: Index, *, installed: bool = True, progress: FilesRead = lambda _: None) -> Report:
     """The report with what the user's code shows and, unless told otherwise, what the installed packages' does."""
     facts = report.facts
     reads_installed = installed and facts.installation is not None
@@ -48,7 +48,7 @@ def with_code(report: Report, index: Index, *, installed: bool = True, progress:
     return ordered(report, own.used if own else ())
 
 
-def _of_installed(facts: Facts, index: Index, inputs: object, progress: Progress) -> Reading:
+def _of_installed(facts: Facts, index: Index, inputs: object, progress: FilesRead) -> Reading:
     def read() -> tuple[Reading, Mapping[str, Stamp]]:
         from compatcheck._checks.code.passes import read_installed
 
@@ -58,7 +58,7 @@ def _of_installed(facts: Facts, index: Index, inputs: object, progress: Progress
     return cached(facts.installation.prefix, inputs, read)
 
 
-def _of_own(code: OwnCode, facts: Facts, index: Index, inputs: object, progress: Progress) -> Reading:
+def _of_own(code: OwnCode, facts: Facts, index: Index, inputs: object, progress: FilesRead) -> Reading:
     def read() -> tuple[Reading, Mapping[str, Stamp]]:
         from compatcheck._checks.code.passes import read_own
 

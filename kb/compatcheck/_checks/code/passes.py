@@ -10,7 +10,7 @@ from compatcheck._checks.code.installed import InstalledCode
 from compatcheck._checks.code.linker import Linker
 from compatcheck._checks.code.modules import Modules
 from compatcheck._checks.code.own import OwnCodeLinker
-from compatcheck._checks.code.reading import Failure, Progress, Reading
+from compatcheck._checks.code.reading import Failure, FilesRead, Reading
 from compatcheck._inputs.source.disk import Disk
 from compatcheck._inputs.source.stamps import Stamp
 from compatcheck._inputs.source.summaries import Summaries
@@ -20,7 +20,7 @@ from compatcheck._model.code import OwnCode
 from compatcheck._model.evaluate import Evaluator
 
 
-def read_installed(evaluator: Evaluator, index: Index, progress: Progress) -> tuple[Reading, Mapping[str, Stamp]]:
+def read_installed(evaluator: Evaluator, index: Index, progress: FilesRead) -> tuple[Reading, Mapping[str, Stamp]]:
     assert evaluator.facts.installation
     disk = Disk()
     with _without_collection(), Summaries(disk, progress) as summaries:
@@ -32,7 +32,7 @@ def read_installed(evaluator: Evaluator, index: Index, progress: Progress) -> tu
 
 
 def read_own(
-    code: OwnCode, evaluator: Evaluator, index: Index, progress: Progress
+    code: OwnCode, evaluator: Evaluator, index: Index, progress: FilesRead
 ) -> tuple[Reading, Mapping[str, Stamp]]:
     disk = Disk()
     tree = Tree(code, index.document("imports")["not_code"], disk)

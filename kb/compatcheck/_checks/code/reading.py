@@ -15,7 +15,7 @@ from compatcheck._inputs.source.stamps import Stamp, stamp_of, unchanged
 from compatcheck._system.files import write_whole
 from compatcheck._system.locate import cache_folder
 
-Progress = Callable[[int], None]
+FilesRead = Callable[[int], None]
 """Is told how many files have been read so far."""
 
 _MOST_KEPT = 100

@@ -9,11 +9,12 @@ from compatcheck._checks.errors.history import names_to_fetch
 from compatcheck._checks.errors.matches import record_matches
 from compatcheck._checks.errors.versions import facts_for
 from compatcheck._checks.errors.without_history import ONLINE_HINT
-from compatcheck._checks.names.online import Progress, fetch_histories
+from compatcheck._checks.names.online import fetch_histories
 from compatcheck._inputs.logs.log import Log
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Facts
+from compatcheck._model.progress import Progress
 from compatcheck._model.report import Finding, Report
 
 

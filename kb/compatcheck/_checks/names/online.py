@@ -18,10 +18,9 @@ from compatcheck._knowledge.history_file import Change, HistoryFile
 from compatcheck._knowledge.history_layer import IndexWithHistories
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.facts import Facts
+from compatcheck._model.progress import Progress
 from compatcheck._model.report import Finding, Report
 from compatcheck._system.wheels import IndexUnanswered
-
-Progress = Callable[[str], None]
 
 _MOST_LIBRARIES = 5
 _MOST_NAMES = 8

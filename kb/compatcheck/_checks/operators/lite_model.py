@@ -8,7 +8,7 @@ from functools import partial
 
 from packaging.version import Version
 
-from compatcheck._checks.operators.needs import Loader, check_needs, first_few
+from compatcheck._checks.operators.needs import Loader, check_needs
 from compatcheck._checks.operators.support import Support
 from compatcheck._checks.outcome import Outcome
 from compatcheck._knowledge.index.read import Index
@@ -16,6 +16,7 @@ from compatcheck._knowledge.operators import OperatorTable, operator_table
 from compatcheck._knowledge.releases import Releases
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Facts
+from compatcheck._model.listing import some
 from compatcheck._model.model_files import LiteModel
 from compatcheck._model.record import Fix
 
@@ -94,6 +95,6 @@ def _fixes(support: Support, successor: Support) -> Iterator[Fix]:
 def _custom_operators(model: LiteModel) -> Iterator[str]:
     if model.custom:
         yield (
-            f"{model.path} has custom operators, which were not judged: {first_few(model.custom)}. "
+            f"{model.path} has custom operators, which were not judged: {some(model.custom)}. "
             "Most need a delegate or a library of their own; those named Flex... need TensorFlow's Flex delegate."
         )

@@ -7,11 +7,9 @@ from dataclasses import dataclass
 
 from compatcheck._checks.operators.support import Support
 from compatcheck._checks.outcome import Outcome
-from compatcheck._model.listing import listing
+from compatcheck._model.listing import some
 from compatcheck._model.record import Fix
 from compatcheck._model.report import Finding, Verdict
-
-_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -28,13 +26,7 @@ class Loader:
 
     def lacking(self, release: str) -> str:
         """What a release lacks, in words."""
-        return first_few([words for words, has in self.needs.items() if not has(release)])
-
-
-def first_few(names: Sequence[str]) -> str:
-    """`a, b, c, d and 3 more`."""
-    rest = len(names) - _MOST_NAMED
-    return listing([*names[:_MOST_NAMED], f"{rest} more"] if rest > 0 else list(names), "and")
+        return some([words for words, has in self.needs.items() if not has(release)])
 
 
 def check_needs(path: str, subject: str, loaders: Sequence[Loader]) -> Outcome:

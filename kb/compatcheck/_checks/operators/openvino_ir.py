@@ -7,13 +7,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 
-from compatcheck._checks.operators.needs import Loader, check_needs, first_few
+from compatcheck._checks.operators.needs import Loader, check_needs
 from compatcheck._checks.operators.support import Support
 from compatcheck._checks.outcome import Outcome
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.operators import OperatorTable, operator_table
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Facts
+from compatcheck._model.listing import some
 from compatcheck._model.model_files import OpenvinoModel
 from compatcheck._model.record import Fix
 
@@ -28,7 +29,7 @@ def check_openvino_ir(model: OpenvinoModel, facts: Facts, index: Index) -> Outco
     own = [kind for opset, kind in model.layers if opset and _opset_number(opset) is None]
     if not own:
         return outcome
-    note = f"{model.path} has layers outside the opsets, which were not judged: {first_few(own)}."
+    note = f"{model.path} has layers outside the opsets, which were not judged: {some(own)}."
     return replace(outcome, notes=(*outcome.notes, note))
 
 
