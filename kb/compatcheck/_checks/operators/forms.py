@@ -52,7 +52,7 @@ def refused_form(node: Node, key: str, table: OperatorTable, release: str) -> La
         if all(trait_of(node, name) == value for name, value in traits.items()):
             if list(traits) == ["type"]:
                 return Lack("type", traits["type"])
-            return Lack("form", " with ".join(_in_words(name, value) for name, value in traits.items()))
+            return Lack("form", " with ".join(trait_in_words(name, value) for name, value in traits.items()))
     return None
 
 
@@ -79,7 +79,7 @@ def _at(values: Sequence[Value | None], place: int) -> Value | None:
     return values[place] if place < len(values) else None
 
 
-def _in_words(name: str, value: str) -> str:
+def trait_in_words(name: str, value: str) -> str:
     if name == "rank":
         return f"{value}-D input"
     if name == "type":

@@ -27,6 +27,7 @@ class HistoryTables:
     """Of several layers that hold one library, the last counts, and whole."""
 
     def __init__(self, layers: list[sqlite3.Connection]) -> None:
+        self._files: dict[str, HistoryFile] = {}
         self.libraries = {
             name: HeldLibrary(modules.split(), releases, digest, layer)
             for layer in layers
@@ -43,6 +44,11 @@ class HistoryTables:
 
     def file(self, library: str) -> HistoryFile:
         """A library's whole history, as it was read."""
+        if library not in self._files:
+            self._files[library] = self._read_file(library)
+        return self._files[library]
+
+    def _read_file(self, library: str) -> HistoryFile:
         from compatcheck._knowledge.history_file import Change, HistoryFile
 
         held = self.libraries[library]

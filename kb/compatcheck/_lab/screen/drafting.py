@@ -3,14 +3,14 @@
 from __future__ import annotations
 
 import datetime
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
 from packaging.version import Version
 
 from compatcheck._knowledge.shapes.lab import Survey, SurveyedPackage
-from compatcheck._lab.attribute import NoDraft, Setup, signature_in
+from compatcheck._lab.attribute import NoDraft, Setup, attribute, signature_in, version_in
 from compatcheck._lab.measure.axes import time_of, upload_day
 from compatcheck._lab.screen.reading import Reader
 from compatcheck._lab.screen.stretches import Stretch
@@ -34,14 +34,14 @@ class Drafter:
         """The record, and the run that shows its failure."""
         name, stretch = self.reader.name, self.stretch
         library, edge = stretch.removal
-        setup, bad = self._failing_setup()
-        oldest = self._pins(stretch.oldest, self._failing)
-        others = [setup.pinned(*oldest).run(), setup.pinned(f"{self._library}=={self._releases[-1]}").run()]
-        errors = [trial for trial in [bad, *others] if self._is_the_removal(trial)]
-        beyond = [self._pins(stretch.upper.after, self._failing)] if stretch.upper else []
-        beyond += [self._pins(stretch.lower.before, self._failing)] if stretch.lower else []
-        fixes = [f"{name} {stretch.upper.other_range}"] if stretch.upper else []
+        setup = self._telling_setup()
         newest = self._pins(stretch.newest, self._failing)
+        edges = [stretch.oldest, *stretch.beyond]
+        sets = [newest, *(self._judging(setup, version) for version in edges)]
+        trials = {pins: setup.pinned(*pins).run() for pins in sets}
+        with_latest = setup.pinned(*self._pins(stretch.newest, self._releases[-1])).run()
+        errors = filter(self._is_the_removal, [*trials.values(), with_latest])
+        fixes = [f"{name} {stretch.upper.other_range}"] if stretch.upper else []
         also = by_name(setup.pins)
         python = also.pop("python").partition("==")[2]
         when = (f"{name} {stretch.range}", *self._condition())
@@ -61,16 +61,16 @@ class Drafter:
             reproducer=Reproducer(
                 python=python,
                 script=setup.script,
-                fails=tuple(dict.fromkeys([newest, oldest] if self._is_the_removal(others[0]) else [newest])),
+                fails=tuple(pins for pins, trial in trials.items() if self._is_the_removal(trial)),
                 passes=(
                     self._pins(stretch.newest, self._working),
-                    *(pins for pins in beyond if setup.pinned(*pins).run().outcome == "passes"),
+                    *(pins for pins, trial in trials.items() if trial.outcome == "passes"),
                 ),
                 also=tuple(pin for each, pin in also.items() if each not in by_name(newest)),
                 as_of=setup.as_of,
             ),
         )
-        return record, bad
+        return record, trials[newest]
 
     def _condition(self) -> list[str]:
         """The clauses on the library. A module that it once brought along is just as missing where it is absent."""
@@ -118,36 +118,66 @@ class Drafter:
         absent = [f"{name} absent" for name in self._stand_ins]
         return (f"{self.reader.name}=={version}", f"{self._library}=={of_library}", *held, *absent)
 
-    def _failing_setup(self) -> tuple[Setup, Trial]:
-        """The first setup in which the newest release fails for the removal, and passes just before it."""
+    def _telling_setup(self) -> Setup:
+        """The first setup in which the newest release fails for the removal, and passes just before it.
+
+        It tries the packages of the release's own time, and then of the removal's.
+        """
+        newest = self.stretch.newest
+        days = [self._time_of(self.reader.name, newest)]
+        if self._library != "python":
+            days.append(self._time_of(self._library, self._failing))
         complaint = "no Python of the survey can install it"
-        for setup in self._setups():
-            good = setup.pinned(f"{self._library}=={self._working}").run()
+        for setup in filter(None, map(self._setup_of, dict.fromkeys(days))):
+            good = setup.pinned(*self._pins(newest, self._working)).run()
             if good.outcome != "passes":
                 complaint = f"beside {self._library} {self._working} it is {good.outcome}: {good.error}"
                 continue
-            bad = setup.run()
+            bad = setup.pinned(*self._pins(newest, self._failing)).run()
             if self._is_the_removal(bad):
-                return setup, bad
+                return setup
             complaint = f"beside {self._library} {self._failing} it is {bad.outcome}: {bad.error}"
             if bad.outcome == "passes":
                 break
         raise NoDraft(complaint)
 
-    def _setups(self) -> Iterator[Setup]:
-        """Among the packages of the release's own time, and then of the removal's, on the Python of that time.
+    def _judging(self, setup: Setup, version: Version) -> tuple[str, ...]:
+        """Pins under which another release either passes or shows the removal, if any are found.
 
-        A release without a wheel has no known day, and is taken to be of today.
+        An old release may need the Python of its time, and some of the packages.
         """
-        pythons = list(self.survey.pythons)
-        days = [upload_day(self.reader.name, str(self.stretch.newest), pythons)]
-        if self._library != "python":
-            days.append(upload_day(self._library, str(self._failing), pythons))
+        pins = self._pins(version, self._failing)
+        if self._is_telling(setup.pinned(*pins).run()):
+            return pins
+        then = self._setup_of(self._time_of(self.reader.name, version))
+        if then is None:
+            return pins
+        if then.pins != setup.pins and self._library != "python":
+            pins = (*pins, by_name(then.pins)["python"])
+        working = (*pins, f"{self._library}=={self._working}")
+        if self._is_telling(setup.pinned(*pins).run()) or setup.pinned(*working).run().outcome != "fails":
+            return pins
+        if (good := then.pinned(*working).run()).outcome != "passes":
+            return pins
+        try:
+            aliases = self.reader.index.aliases
+            culprit, others = attribute(setup.pinned(*working), good, self.reader.name, self.survey.core, aliases)
+        except NoDraft:
+            return pins
+        return tuple(by_name([*pins, f"{culprit}=={version_in(good, culprit)}", *others]).values())
+
+    def _is_telling(self, trial: Trial) -> bool:
+        return trial.outcome == "passes" or self._is_the_removal(trial)
+
+    def _time_of(self, name: str, version: Version) -> datetime.date:
+        """A release without a wheel has no known day, and is taken to be of today."""
+        return time_of(upload_day(name, str(version), list(self.survey.pythons)) or datetime.date.today())
+
+    def _setup_of(self, day: datetime.date) -> Setup | None:
+        """All but the pins of the package and the library. None if no Python will do."""
         script = self.package.script.partition("\n")[0] if self.stretch.at_import else self.package.script
-        pins = (*self.survey.also, *self.package.also, *self._pins(self.stretch.newest, self._failing))
-        for day in dict.fromkeys(time_of(each or datetime.date.today()) for each in days):
-            if python := self._python_of(day):
-                yield Setup((), script, day).pinned(f"python=={python}", *pins)
+        python = self._python_of(day)
+        return Setup((f"python=={python}", *self.survey.also, *self.package.also), script, day) if python else None
 
     def _python_of(self, day: datetime.date) -> str | None:
         """Of those that take the library on both sides of its edge, the newest in use on a day, or else the oldest."""

@@ -45,6 +45,12 @@ class Stretch:
         return max(self.uses)
 
     @property
+    def beyond(self) -> list[Version]:
+        """The releases just outside it."""
+        later = [self.upper.after] if self.upper else []
+        return [*later, self.lower.before] if self.lower else later
+
+    @property
     def range(self) -> str:
         """Releases yet to come are not claimed."""
         upper = self.upper.range if self.upper else f"<={self.newest}"
