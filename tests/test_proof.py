@@ -72,6 +72,7 @@ def test_the_bundled_pairings_agree_with_their_receipts(bundled):
         ("torch==1.9.0 torchvision==0.3.0", "at-risk"),
         ("torch==2.5.1 torchvision==0.19.1", "at-risk"),
         ("torch==2.6.0 torchvision==0.19.1", "broken"),
+        ("torch==2.12.1 torchvision==0.26.0", "broken"),
         ("torch==2.8.0 torchaudio==2.6.0", "broken"),
         ("torch==2.4.0 torchtext==0.18.0", "broken"),
         ("jax==0.4.20 jaxlib==0.4.30", "broken"),
@@ -81,6 +82,11 @@ def test_the_bundled_pairings_agree_with_their_receipts(bundled):
 )
 def test_well_known_pairs(cli, tmp_path, pins, expected):
     assert findings(cli, tmp_path, pins)[0][0] == expected
+
+
+@pytest.mark.parametrize("numba", ["0.57.1", "0.59.*", "0.60.0", "0.61.2", "0.66.0"])
+def test_numba_beside_a_newer_numpy_is_one_finding(cli, tmp_path, numba):
+    assert findings(cli, tmp_path, f"numba=={numba} numpy==2.5.0") == [("broken", "derived")]
 
 
 def test_only_a_folder_that_demands_proof_is_lowered(cli, tmp_path):
