@@ -52,7 +52,7 @@ def matrix_for(package: Fact, machine: Facts, index: Index) -> Matrix:
     targets = targets_of(package, machine, index)
     if not (stacks or partners or targets or jetpack):
         raise InputError(f"no table covers {subject}; `compatcheck search {package.subject}` lists its records")
-    install = install_command(best, index) if best else None
+    install = install_command(best, best.choice, index) if best and best.choice else None
     advice = _jetson_advice(jetpack) if jetpack and package.subject not in SDKS else None
     return Matrix(subject, tuple(stacks), install, tuple(partners), advice, tuple(targets))
 

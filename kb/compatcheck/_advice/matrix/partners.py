@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, Literal
 
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import Clause, parse_clause
 from compatcheck._model.facts import Fact
-from compatcheck._model.record import Pairing
+from compatcheck._model.record import Entry, Pairing, subjects_of
 
 ListedRow = Mapping[str, Any]
 """`when`, and whatever columns upstream's table has."""
@@ -26,12 +27,23 @@ class Partner:
     table: str
 
 
+@lru_cache(maxsize=1)
+def entries_by_id(index: Index) -> dict[str, Entry]:
+    """Every entry, decoded once: the site asks about hundreds of releases."""
+    return {entry.id: entry for entry in index.entries()}
+
+
 def pairings_in(index: Index) -> list[Pairing]:
-    return [entry for entry in index.entries() if isinstance(entry, Pairing) and not entry.withdrawn]
+    return [entry for entry in entries_by_id(index).values() if isinstance(entry, Pairing) and not entry.withdrawn]
+
+
+@lru_cache(maxsize=1)
+def _subjects_by_pairing(index: Index) -> dict[str, list[str]]:
+    return {pairing.id: subjects_of(pairing) for pairing in pairings_in(index)}
 
 
 def pairing_named(name: str, index: Index) -> Pairing:
-    pairing = index.entry(f"pairings/{name}")
+    pairing = entries_by_id(index).get(f"pairings/{name}")
     assert isinstance(pairing, Pairing), "every entry under pairings/ is one"
     return pairing
 
@@ -41,6 +53,8 @@ def partners_of(package: Fact, index: Index, *, with_listings: bool) -> list[Par
     pairings = pairings_in(index)
     found = []
     for pairing in pairings:
+        if names.isdisjoint(_subjects_by_pairing(index)[pairing.id]):
+            continue
         for row in pairing.rows:
             if release := _about(row.when, package, names):
                 needs = map(parse_clause, row.needs)

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
-import shlex
+import re
+from bisect import bisect_left
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
 
-from compatcheck._advice.matrix.partners import accepting, pairing_named
-from compatcheck._checks.records import check_facts
+from packaging.version import Version
+
+from compatcheck._advice.installers import instructions_for
+from compatcheck._advice.matrix.partners import accepting, entries_by_id, pairing_named
+from compatcheck._advice.order import Order, Wanted
 from compatcheck._inputs.builds import with_builds
 from compatcheck._inputs.machine.jetson import jetpack_of
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.releases import Releases
 from compatcheck._model.clause import kind_of, parse_clause
+from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.project import PackageIndex
+from compatcheck._model.record import Entry, clauses_of, subjects_of
 
 
 @dataclass(frozen=True)
@@ -41,6 +49,8 @@ def torch_stacks(package: Fact, machine: Facts, index: Index) -> list[Stack]:
     series: dict[tuple[int, ...], tuple[Fact, dict[str, str], str]] = {}
     for version in Releases(index, machine).installable("torch"):
         torch = Fact.exact("torch", str(version))
+        if package.subject == "torch" and not _suits(package, {"torch": f"=={version}"}):
+            continue
         rows = pairing_named("torch-python", index).rows
         python = next((row.needs[0] for row in rows if torch.satisfies(parse_clause(row.when[0]))), None)
         companions = _companions(torch, names, index)
@@ -51,24 +61,46 @@ def torch_stacks(package: Fact, machine: Facts, index: Index) -> list[Stack]:
     for torch, companions, python in reversed(series.values()):
         if package.subject in companions and package.version:
             companions[package.subject] = f"=={package.version.public}"
-        if jetpack_of(machine, index):
-            stacks.append(Stack(torch.text, companions, python, builds=(), ruled_out={}, default="", choice=None))
-            continue
-        default, builds = _builds(torch, machine, index)
-        faults = {build: fault for build in builds if (fault := _fault(torch, build, machine, index))}
-        fitting = tuple(build for build in builds if build not in faults)
-        stacks.append(
-            Stack(torch.text, companions, python, fitting, faults, default, _choice(fitting, default, wanted, machine))
-        )
+        stack = Stack(torch.text, companions, python, builds=(), ruled_out={}, default="", choice=None)
+        stacks.append(on_machine(stack, machine, index, wanted))
     return stacks
 
 
-def install_command(stack: Stack, index: Index) -> str:
-    pins = [f"torch=={stack.torch}", *(name + specifiers for name, specifiers in stack.companions.items())]
-    command = ["pip", "install", *pins]
-    if stack.choice != stack.default:
-        command += ["--index-url", index.document("plan")["leaders"]["torch"]["index"].format(build=stack.choice)]
-    return shlex.join(command)
+def on_machine(stack: Stack, machine: Facts, index: Index, wanted: str | None = None) -> Stack:
+    """The same releases, with the builds that suit this machine. `wanted` is a build that was asked for."""
+    if jetpack_of(machine, index):
+        return replace(stack, builds=(), ruled_out={}, default="", choice=None)
+    default, builds = _builds(Fact.exact("torch", stack.torch), machine, index)
+    judged = [build for build in builds if build.startswith("cu")] if any(map(_is_gpu, machine.known)) else []
+    faults = {build: fault for build in judged if (fault := _fault(stack.torch, build, machine, index))}
+    fitting = tuple(build for build in builds if build not in faults)
+    choice = _choice(fitting, default, wanted, machine)
+    return replace(stack, builds=fitting, ruled_out=faults, default=default, choice=choice)
+
+
+def install_order(stack: Stack, build: str, index: Index) -> Order:
+    """torch and its companions, from the build's own index unless a plain install gives it."""
+    address = index.document("plan")["leaders"]["torch"]["index"].format(build=build)
+    source = None if build == stack.default else PackageIndex(address, role="default")
+    pins = {"torch": f"=={stack.torch}", **stack.companions}
+    return Order(install=tuple(Wanted(name, specifiers, index=source) for name, specifiers in pins.items()))
+
+
+def install_command(stack: Stack, build: str, index: Index) -> str:
+    return " && ".join(instructions_for(install_order(stack, build, index), Facts(""), None).commands)
+
+
+def oldest_driver(stack: Stack, build: str, machine: Facts, index: Index) -> str | None:
+    """The NVIDIA driver below which a record rules out this build. None if no record does."""
+
+    def suits(driver: str) -> bool:
+        return not _fault(stack.torch, build, machine.updated([Fact.exact("gpu:driver", driver)]), index)
+
+    clauses = (clause for entry in _gpu_entries(index) for clause in clauses_of(entry))
+    bounds = (each for clause in clauses if clause.subject == "gpu:driver" for each in clause.specifiers)
+    drivers = sorted({"1", *(each.version.removesuffix(".*") for each in bounds)}, key=Version)
+    place = bisect_left(drivers, True, key=suits)
+    return drivers[place] if 0 < place < len(drivers) else None
 
 
 def _companion_names(index: Index) -> list[str]:
@@ -103,17 +135,32 @@ def _builds(torch: Fact, machine: Facts, index: Index) -> tuple[str, list[str]]:
     return default, sorted({"cpu", default, *(build for build in listed if build.startswith(kinds))})
 
 
-def _fault(torch: Fact, build: str, machine: Facts, index: Index) -> str | None:
-    facts = with_builds(machine.updated([Fact.exact("torch", f"{torch.text}+{build}")]), index)
-    findings = check_facts(facts, index).findings
-    return next((f.id for f in findings if any(kind_of(subject) == "gpu" for subject in f.subjects)), None)
+def _fault(torch: str, build: str, machine: Facts, index: Index) -> str | None:
+    """The id of the record that rules out this build on the machine's GPU or driver."""
+    facts = with_builds(machine.updated([Fact.exact("torch", f"{torch}+{build}")]), index)
+    findings, _, _ = Evaluator(facts, index.aliases).evaluate(_gpu_entries(index))
+    return next((finding.id for finding in findings if any(map(_is_gpu, finding.subjects))), None)
+
+
+@lru_cache(maxsize=1)
+def _gpu_entries(index: Index) -> list[Entry]:
+    """The entries about a GPU or a driver together with torch or its build."""
+
+    def is_relevant(subjects: list[str]) -> bool:
+        return any(map(_is_gpu, subjects)) and any(re.fullmatch(r"torch|build:torch\..+", each) for each in subjects)
+
+    return [entry for entry in entries_by_id(index).values() if not entry.needs_log and is_relevant(subjects_of(entry))]
+
+
+def _is_gpu(subject: str) -> bool:
+    return kind_of(subject) == "gpu"
 
 
 def _choice(fitting: tuple[str, ...], default: str, wanted: str | None, machine: Facts) -> str | None:
     """The build asked for; else the default, unless there is a GPU that it would not use."""
     if wanted:
         return wanted if wanted in fitting else None
-    if not any(kind_of(subject) == "gpu" for subject in machine.known):
+    if not any(map(_is_gpu, machine.known)):
         return default
     cuda = [build for build in fitting if build.startswith("cu")]
     if default in cuda:
