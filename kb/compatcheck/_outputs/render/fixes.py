@@ -12,21 +12,21 @@ from compatcheck._model.report import Finding, Remedy, Report
 def finding_fixes(finding: Finding, report: Report) -> list[tuple[str, str]]:
     """Each fix of a report's finding or lead as a command and as words. Either may be empty."""
     remedies = {remedy.fix: remedy for remedy in report.remedies if remedy.finding == finding.id}
-    return [_worked_out(remedies[fix]) if fix in remedies else ("", _in_words(fix)) for fix in finding.fixes]
+    return [_worked_out(remedies[fix]) if fix in remedies else ("", fix_in_words(fix)) for fix in finding.fixes]
 
 
 def entry_fixes(fixes: Sequence[Fix]) -> list[tuple[str, str]]:
     """Each fix of a record with no command, and as words: a command depends on the reader's stack."""
-    return [("", _in_words(fix)) for fix in fixes]
+    return [("", fix_in_words(fix)) for fix in fixes]
 
 
 def _worked_out(remedy: Remedy) -> tuple[str, str]:
     if remedy.commands:
         return " && ".join(remedy.commands), _joined(remedy.fix.advice, *remedy.remarks)
-    return "", _joined(_in_words(remedy.fix), f"There is no command for that, as {remedy.refusal}.")
+    return "", _joined(fix_in_words(remedy.fix), f"There is no command for that, as {remedy.refusal}.")
 
 
-def _in_words(fix: Fix) -> str:
+def fix_in_words(fix: Fix) -> str:
     """The ranges, then the advice. Where there is advice, it speaks for the clauses that are on no package."""
     clauses = [clause for clause in fix.clauses if is_package(clause.subject) or not fix.advice]
     removed = [clause for clause in clauses if is_package(clause.subject) and clause.versions.is_empty]

@@ -1,4 +1,4 @@
-"""The answer of `compatcheck matrix`, for the terminal."""
+"""The answer of `compatcheck matrix`, for the terminal. The site shares its words."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from compatcheck._advice.matrix.targets.target import Limit, Target
 from compatcheck._outputs.render.text import Terminal
 
 _MOST_RANGES = 3
-_NOT_KNOWN = "not known"
+NOT_KNOWN = "not known"
 
 
 def render_matrix(matrix: Matrix, labels: Mapping[str, str], terminal: Terminal) -> str:
@@ -22,12 +22,17 @@ def render_matrix(matrix: Matrix, labels: Mapping[str, str], terminal: Terminal)
         blocks.append(_target(matrix.targets[0], terminal))
     elif matrix.targets:
         blocks.append(_targets(matrix.targets, terminal))
-    if partners := [partner for partner in matrix.partners if not (matrix.targets and _is_told_by_target(partner))]:
+    if partners := other_partners(matrix):
         rows = [(p.release, labels.get(p.subject, p.subject), _ranges(p), p.strength) for p in partners]
         blocks.append(_table(("with", "goes", "in version", "which is"), rows, terminal))
     if matrix.advice:
         blocks.append(terminal.field("install", matrix.advice))
     return "\n\n".join(map("\n".join, blocks))
+
+
+def other_partners(matrix: Matrix) -> list[Partner]:
+    """The partners, without those that the matrix's targets already state."""
+    return [partner for partner in matrix.partners if not (matrix.targets and _is_told_by_target(partner))]
 
 
 def _is_told_by_target(partner: Partner) -> bool:
@@ -37,10 +42,10 @@ def _is_told_by_target(partner: Partner) -> bool:
 def _target(target: Target, terminal: Terminal) -> Iterator[str]:
     yield terminal.styled(f"{target.name} {target.release}", "1")
     for label, limit in (("opset", target.opset), ("IR", target.ir)):
-        yield from terminal.field(label, ". ".join(filter(None, [_limit(limit), limit.remark])))
+        yield from terminal.field(label, ". ".join(filter(None, [limit_in_words(limit), limit.remark])))
     for component in target.components:
         remark = f" ({component.remark})" if component.version and component.remark else ""
-        yield from terminal.field(component.name, (component.version or _NOT_KNOWN) + remark)
+        yield from terminal.field(component.name, (component.version or NOT_KNOWN) + remark)
     yield ""
     if target.exports:
         yield terminal.styled("To export a model for it", "1")
@@ -53,7 +58,12 @@ def _target(target: Target, terminal: Terminal) -> Iterator[str]:
 def _targets(targets: Sequence[Target], terminal: Terminal) -> Iterator[str]:
     names = [component.name for component in targets[0].components]
     rows = [
-        (each.release, _limit(each.opset), _limit(each.ir), *(part.version or _NOT_KNOWN for part in each.components))
+        (
+            each.release,
+            limit_in_words(each.opset),
+            limit_in_words(each.ir),
+            *(part.version or NOT_KNOWN for part in each.components),
+        )
         for each in targets
     ]
     yield from _table((targets[0].name, "opset", "IR", *names), rows, terminal)
@@ -61,9 +71,9 @@ def _targets(targets: Sequence[Target], terminal: Terminal) -> Iterator[str]:
     yield f"For the export calls, name one release: compatcheck matrix {targets[0].name.lower()} {targets[0].release}"
 
 
-def _limit(limit: Limit) -> str:
+def limit_in_words(limit: Limit) -> str:
     wordings = {"exact": f"up to {limit.highest}", "at-least": f"up to {limit.highest}, maybe more", "unchecked": "any"}
-    return wordings.get(limit.kind, _NOT_KNOWN)
+    return wordings.get(limit.kind, NOT_KNOWN)
 
 
 def _stacks(matrix: Matrix, terminal: Terminal) -> Iterator[str]:
