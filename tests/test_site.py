@@ -10,7 +10,7 @@ import pytest
 from packaging.version import Version
 from selenium.webdriver.common.keys import Keys
 
-from browsing import paste, set_width
+from browsing import NARROW, WIDE, paste, set_width
 from compatcheck import CompatcheckError
 from compatcheck._knowledge.index.read import open_index
 from compatcheck._outputs.site.catalogue import Catalogue
@@ -24,7 +24,8 @@ pytestmark = pytest.mark.xdist_group("site")
 PAGE_TYPES = [
     *("index", "records", "packages", "matrices", "manual/index", "manual/records", "packages/pandas"),
     *("records/pandas/numpy-2-abi", "records/pairings/torchvision", "matrices/torch-torchvision"),
-    "matrices/transformers-measured/tokenizers",
+    *("matrices/transformers-measured/tokenizers", "releases", "releases/torch/2.7", "releases/jetpack/6.2"),
+    *("releases/deepstream", "releases/gpu/12.0", "removals/ml-dtypes", "records/onnxruntime/numpy-2-import"),
 ]
 
 
@@ -93,10 +94,15 @@ def test_a_build_replaces_only_its_own_files_and_only_when_it_succeeds(cli, site
     out = shutil.copytree(site, tmp_path / "out")
     (out / "CNAME").write_text("example.org")
     (out / "records/notes.html").write_text("mine")
-    with monkeypatch.context() as disk:
-        disk.setattr("compatcheck._outputs.site.pages.published_files", lambda _: open(tmp_path / "no" / "room"))  # noqa: PTH123, SIM115
-        assert cli("site", "--out", out).status == 2
-    assert (out / "records/alpha/gone.html").is_file()
+
+    def until_the_disk_is_full(*_):
+        yield "index.html", "half"
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("compatcheck._outputs.site.site_files", until_the_disk_is_full)
+    assert cli("site", "--out", out).status == 2
+    assert (out / "records/alpha/gone.html").is_file() and (out / "index.html").read_text(encoding="utf-8") != "half"
+    monkeypatch.setattr("compatcheck._outputs.site.site_files", lambda *_: [("index.html", "built")])
     assert cli("site", "--out", out).status == 0
     assert ((out / "records/alpha").exists(), (out / "CNAME").exists()) == (False, True)
     assert (out / "records/notes.html").read_text() == "mine"
@@ -137,9 +143,12 @@ def test_a_build_stops_at_a_file_in_its_way_and_reaches_nothing_outside(tmp_path
     assert [(tmp_path / name).read_text() for name in ("out/a/new.html", "out/b", "outside")] == ["mine"] * 3
 
 
-@pytest.mark.parametrize(("matrix", "state"), [("numpy", "sampled"), ("numpy-measured", "passed")])
-def test_a_matrix_cell_names_its_releases_and_leads_to_their_run(visit, matrix, state):
-    browser = visit(f"matrices/{matrix}")
+@pytest.mark.parametrize(
+    ("matrix", "state", "width"), [("numpy", "sampled", WIDE), ("numpy-measured", "passed", NARROW)]
+)
+def test_a_matrix_cell_names_its_releases_and_leads_to_their_run(visit, browser, matrix, state, width):
+    set_width(browser, width)
+    visit(f"matrices/{matrix}")
     link = browser.find_element("css selector", f"tr[data-name^=pandas] td.{state} a")
     said = link.accessible_name
     assert re.fullmatch(r"pandas .+ with numpy [\d.]+: .*passed.*\d{4}-\d\d-\d\d\)", said)
@@ -159,20 +168,34 @@ def test_no_range_is_said_to_have_run(site):
     assert [pair for pair in green if " to " in pair or re.search(r"numpy \d+\.\d+$", pair)] == []
 
 
-def test_the_newest_comes_first_and_a_checkout_goes_by_its_tags(site):
-    def labels(page, pattern):
-        return re.findall(pattern, (site / f"{page}.html").read_text(encoding="utf-8"))
+@pytest.mark.parametrize("width", [WIDE, NARROW])
+def test_a_pairing_s_cell_leads_to_its_own_row(visit, browser, width):
+    set_width(browser, width)
+    cell = 'a[title^="torchvision 0.19 with torch 2.5:"]'
+    visit("matrices/torch-torchvision").find_element("css selector", cell).send_keys(Keys.ENTER)
+    assert browser.find_element("css selector", "tr:target td").text == "torchvision ==0.19.*"
 
-    columns = '<th scope="col"><span>(.*?)<'
-    for found in (
-        labels("matrices/python", columns),
-        labels("matrices/numpy-measured", columns),
-        labels("matrices/numpy-measured", 'data-name="pandas (.*?)"'),
-        labels("records/pairings/torchvision", r"<tr><td><code>torchvision ==([\d.]*\d)"),
-    ):
+
+@pytest.mark.parametrize("width", [WIDE, NARROW])
+def test_the_newest_comes_first_and_a_checkout_goes_by_its_tags(visit, browser, width):
+    def labels(page, place):
+        script = "return [...document.querySelectorAll(arguments[0])].map((each) => each.textContent)"
+        return visit(page).execute_script(script, place)
+
+    set_width(browser, width)
+    for page, place in [
+        ("matrices/python", "thead span"),
+        ("matrices/numpy-measured", "thead span"),
+        ("matrices/numpy-measured", "[data-name^='pandas '] th"),
+        ("records/pairings/torchvision", "tbody td:first-child"),
+    ]:
+        found = [Version(re.search(r"\d[\d.]*\d", label)[0]) for label in labels(page, place)]
         assert len(found) > 5
-        assert found == sorted(found, key=Version, reverse=True)
-    assert not re.search("[0-9a-f]{7}", " ".join(labels("matrices/yolov5-tensorrtx", columns)))
+        assert found == sorted(found, reverse=True)
+    for page in ("matrices/yolov5-tensorrtx", "packages/git_ultralytics_yolov5"):
+        columns = " ".join(labels(page, "thead span"))
+        assert "v4.0" in columns
+        assert not re.search("[0-9a-f]{7}", columns)
 
 
 def test_a_matrix_without_rows_is_an_error():
@@ -185,7 +208,7 @@ def test_a_matrix_without_rows_is_an_error():
         list(matrix_pages(catalogue, Stretches(catalogue)))
 
 
-@pytest.mark.parametrize("width", [1280, 360])
+@pytest.mark.parametrize("width", [WIDE, NARROW])
 def test_a_matrix_keeps_its_headings_in_view_and_filters_its_rows(visit, browser, width):
     set_width(browser, width)
     visit("matrices/numpy")
@@ -203,7 +226,7 @@ def test_a_matrix_keeps_its_headings_in_view_and_filters_its_rows(visit, browser
     assert [heading.text for heading in shown] == ["pandas 2.1.4"]
 
 
-@pytest.mark.parametrize(("scheme", "width"), [("light", 1280), ("dark", 360)])
+@pytest.mark.parametrize(("scheme", "width"), [("light", WIDE), ("dark", NARROW)])
 def test_axe_finds_nothing_and_no_page_scrolls_sideways(visit, browser, scheme, width):
     axe = tool_file("axe.min.js").read_text(encoding="utf-8")
     browser.execute_cdp_cmd(

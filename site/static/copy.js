@@ -1,5 +1,5 @@
 // Gives each command a button that copies it. Without JavaScript there is none, and the text can still be selected.
-for (const command of document.querySelectorAll(".command")) {
+function addCopyButton(command) {
   const code = command.querySelector("code");
   const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Copy" });
   button.setAttribute("aria-live", "polite");
@@ -15,3 +15,4 @@ for (const command of document.querySelectorAll(".command")) {
   });
   command.append(button);
 }
+document.querySelectorAll(".command").forEach(addCopyButton);

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -15,12 +14,10 @@ from compatcheck._model.errors import DataError
 from compatcheck._model.facts import Fact, Facts
 from compatcheck._model.record import Entry, clauses_of
 from compatcheck._outputs.site.catalogue import Catalogue
-from compatcheck._outputs.site.cells import recorded_cell
+from compatcheck._outputs.site.cells import RecordedRow
 from compatcheck._outputs.site.grid import Heading, MatrixPage
 from compatcheck._outputs.site.measured import measured_page
 from compatcheck._outputs.site.ranges import Stretch, Stretches
-
-_COMMIT = re.compile(r"[0-9a-f]{7,40}")
 
 
 def matrix_pages(catalogue: Catalogue, stretches: Stretches) -> Iterator[MatrixPage]:
@@ -46,7 +43,7 @@ def _recorded_page(name: str, table: MatrixTable, axes: _Axes) -> MatrixPage:
         corner=[_axis_label(table["columns"]), _axis_label(table["rows"])],
         subjects=(across, down) if down else (across,),
         columns=columns,
-        rows=[(row, [recorded_cell(row, column, axes.catalogue, listed) for column in columns]) for row in rows],
+        rows=[(row, list(map(RecordedRow(row, across, axes.catalogue, listed).cell, columns))) for row in rows],
     )
 
 
@@ -96,9 +93,9 @@ class _Axes:
         return self._stretches.answered_alike(subject, list(dict.fromkeys(clauses)))
 
     def _by_tags(self, subject: str, stretch: Stretch) -> str:
-        """A checkout's stretch by the first and last tag in it, since nobody knows a commit by its hash."""
+        """A checkout's stretch by the first and last tag in it, or by its days if it has none."""
         landmarks = self.catalogue.index.landmarks.get(subject, [])
-        tags = tuple(step for step in stretch.steps if step.text in landmarks and not _COMMIT.fullmatch(step.text))
+        tags = tuple(step for step in stretch.steps if step.text in landmarks)
         return Stretch(tags or stretch.steps, stretch.answers).label
 
     def _by_series(self, subject: str, stretches: Sequence[Stretch]) -> Iterator[tuple[str, Fact]]:

@@ -13,7 +13,7 @@ from compatcheck._knowledge.shapes.matrices import MatrixTable
 from compatcheck._knowledge.shapes.measured import MeasuredFile, Result
 from compatcheck._model.facts import Fact
 from compatcheck._outputs.site.catalogue import Catalogue
-from compatcheck._outputs.site.cells import recorded_cell
+from compatcheck._outputs.site.cells import RecordedRow
 from compatcheck._outputs.site.grid import Cell, Heading, MatrixPage
 
 
@@ -68,8 +68,9 @@ def _rows(
         for opset in reversed(opsets_of(table)):
             label = f"{release}, opset {opset}" if opset else release
             row = Heading(label, f"{page.package} {label}", (Fact.exact(subject, release),), page.package)
+            recorded = RecordedRow(row, page.library, catalogue)
             found = ((column, results.get(Place(release, column.label, opset))) for column in columns)
-            yield row, [_cell(result, recorded_cell(row, column, catalogue), page) for column, result in found]
+            yield row, [_cell(result, recorded.cell(column), page) for column, result in found]
 
 
 def _cell(result: Result | None, recorded: Cell, page: RunsPage) -> Cell:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from packaging.version import Version
 
+from compatcheck._checks.operators.forms import ALTERNATIVE, refusals_key, trait_in_words
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.operators import OperatorTable, operator_table
 from compatcheck._outputs.site.addresses import operator_path
@@ -64,10 +65,16 @@ class Column:
 
 @dataclass(frozen=True)
 class OperatorsPage:
+    """`kind` is what its rows are, in the plural, and `example` is one of them."""
+
     name: str
-    title: str
+    kind: str
     example: str
     columns: list[Column]
+
+    @property
+    def title(self) -> str:
+        return f"{self.kind}, by release"
 
     @cached_property
     def operators(self) -> list[str]:
@@ -99,13 +106,11 @@ def operators_pages(index: Index) -> list[OperatorsPage]:
     ]
     lite = [column("litert", _lite_versions), column("tflite", _lite_versions)]
     return [
-        OperatorsPage("onnx", "ONNX operators, by runtime", "GridSample", onnx),
-        OperatorsPage("torch", "PyTorch operators, by exporter", "scaled_dot_product_attention", torch),
-        OperatorsPage("tflite", "TensorFlow Lite operators, by interpreter", "FULLY_CONNECTED", lite),
-        OperatorsPage("openvino", "Layers of OpenVINO's own format", "MaxPool", [column("openvino-ir", _ir_layers)]),
-        OperatorsPage(
-            "tensorflow", "TensorFlow operators in Core ML", "Einsum", [column("coremltools", _core_ml_from_tf)]
-        ),
+        OperatorsPage("onnx", "ONNX operators", "GridSample", onnx),
+        OperatorsPage("torch", "PyTorch operators", "scaled_dot_product_attention", torch),
+        OperatorsPage("tflite", "TensorFlow Lite operators", "FULLY_CONNECTED", lite),
+        OperatorsPage("openvino", "OpenVINO IR layers", "MaxPool", [column("openvino-ir", _ir_layers)]),
+        OperatorsPage("tensorflow", "TensorFlow operators", "Einsum", [column("coremltools", _core_ml_from_tf)]),
     ]
 
 
@@ -136,41 +141,52 @@ def _present(table: OperatorTable) -> Support:
 
 def _versioned(table: OperatorTable) -> Support:
     """For a table with a key such as `Conv-11` for each version of an operator that works."""
-    support: Support = {}
-    for operator in table.changes:
-        if " " in operator or re.search(r"-\d+$", operator):
-            continue
-        listed = _states(table, operator)
-        versions = {since: _states(table, f"{operator}-{since}") for since in " ".join(set(listed)).split()}
-        support[operator] = [
-            _opsets(
-                (int(since), int(following) - 1 if following else None)
-                for since, following in itertools.zip_longest(state.split(), state.split()[1:])
-                if versions[since][place]
-            )
-            for place, state in enumerate(listed)
-        ]
-    return support
+    operators = (key for key in table.changes if " " not in key and not re.search(r"-\d+$", key))
+    return {operator: list(_version_limits(table, operator)) for operator in operators}
+
+
+def _version_limits(table: OperatorTable, operator: str) -> Iterator[str | None]:
+    listed = _states(table, operator)
+    keys = {since: f"{operator}-{since}" for state in listed for since in state.split()}
+    works = {since: _states(table, key) for since, key in keys.items()}
+    refuses = {since: _states(table, refusals_key(key)) for since, key in keys.items()}
+    for place, state in enumerate(listed):
+        by_refusal: dict[str, list[_OpsetRange]] = {}
+        for since, following in itertools.zip_longest(state.split(), state.split()[1:]):
+            if works[since][place]:
+                opsets = int(since), int(following) - 1 if following else None
+                by_refusal.setdefault(refuses[since][place], []).append(opsets)
+        limits = (_with_refusals(_opsets(opsets), rules) for rules, opsets in by_refusal.items())
+        yield "; ".join(limits) if by_refusal else None
+
+
+def _with_refusals(opsets: str, rules: str) -> str:
+    """`opset 16 to 19, not with 5-D input`."""
+    if not rules:
+        return opsets
+    forms = (
+        " and ".join(trait_in_words(*trait.split("=", 1)) for trait in rule.split())
+        for rule in rules.split(ALTERNATIVE)
+    )
+    return ", ".join(filter(None, [opsets, f"not with {', or '.join(forms)}"]))
 
 
 def _cuda_kernels(table: OperatorTable) -> Support:
     def limits(state: str) -> str:
         found = re.findall(r"(?:^|; )(\d+)(?:\+|-(\d+))", state)
-        return _opsets((int(low), int(high) if high else None) for low, high in found) or ""
+        return _opsets((int(low), int(high) if high else None) for low, high in found)
 
     return _worded(table, limits)
 
 
-def _opsets(ranges: Iterable[_OpsetRange]) -> str | None:
-    """`opset 6 to 10, 13 and up`; empty for every opset, and None for none."""
+def _opsets(ranges: Iterable[_OpsetRange]) -> str:
+    """`opset 6 to 10, 13 and up`; empty for every opset."""
     merged: list[_OpsetRange] = []
     for low, high in sorted(ranges, key=lambda each: each[0]):
         if merged and ((reach := merged[-1][1]) is None or low <= reach + 1):
             merged[-1] = merged[-1][0], None if reach is None or high is None else max(reach, high)
         else:
             merged.append((low, high))
-    if not merged:
-        return None
     return "" if merged == [(1, None)] else "opset " + ", ".join(map(_opset_range, merged))
 
 
@@ -206,7 +222,7 @@ def _under(prefix: str, table: OperatorTable) -> Support:
 
 def _lite_versions(table: OperatorTable) -> Support:
     def limits(state: str) -> str:
-        ends: Sequence[str] = list(dict.fromkeys(state.split("-")))
+        ends = dict.fromkeys(state.split("-"))
         return f"version {' to '.join(ends)}"
 
     return {key.partition(" ")[2]: states for key, states in _worded(table, limits).items()}

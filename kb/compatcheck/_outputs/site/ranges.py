@@ -58,9 +58,8 @@ class Stretches:
         else:
             steps = _between_boundaries(subject, clauses)
             answers = [tuple(step.satisfies(clause) for step in steps) for clause in clauses]
-        rows = ((step, tuple(column[number] for column in answers)) for number, step in enumerate(steps))
-        grouped = itertools.groupby(rows, key=lambda row: row[1])
-        return [Stretch(tuple(step for step, _ in group), said) for said, group in grouped]
+        grouped = itertools.groupby(zip(steps, *answers, strict=True), key=lambda row: row[1:])
+        return [Stretch(tuple(row[0] for row in group), said) for said, group in grouped]
 
     def of(self, clause: Clause) -> list[Stretch]:
         """The stretches of one clause; none if it cannot be drawn."""
