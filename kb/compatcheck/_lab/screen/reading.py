@@ -33,6 +33,7 @@ from compatcheck._model.facts import Distribution, Fact, Facts, Installation
 from compatcheck._system.files import write_whole
 from compatcheck._system.uv import find_python
 
+_BUILD_SECONDS = 30
 _IN_HISTORY: dict[str, Kind] = {"module": "package", "name": "module"}
 
 
@@ -102,9 +103,13 @@ class Reader:
         return {name: releases_read(self.index, name)[-1] for name in libraries if name != own}
 
     def _unpack(self, version: Version, folder: Path) -> bool:
-        command = ["pip", "install", "-q", "--no-deps", "--target", str(folder), *wheels_only()]
-        interpreters = filter(None, map(find_python, self.pythons))
-        return any(uv(*command, "--python", each, f"{self.name}=={version}").succeeded for each in interpreters)
+        """Install a wheel for any of the Pythons, or else what a short build gives on the first."""
+        command = ["pip", "install", "-q", "--no-deps", "--target", str(folder), f"{self.name}=={version}"]
+        interpreters = [found for python in self.pythons if (found := find_python(python))]
+        if any(uv(*command, "--python", each, "--only-binary=:all:").succeeded for each in interpreters):
+            return True
+        built = (uv(*command, "--python", each, *wheels_only(), seconds=_BUILD_SECONDS) for each in interpreters[:1])
+        return any(done.succeeded for done in built)
 
     def _uses_in(self, folder: str) -> Iterator[Use]:
         distributions = {each.name: each for each in distributions_in(folder, [])}

@@ -55,7 +55,7 @@ class Screening:
 
     @cached_property
     def _reader(self) -> Reader:
-        pythons = sorted(self.survey.pythons, key=Version, reverse=True)
+        pythons = sorted(self.survey.pythons, key=Version)
         return Reader(self.name, self.package.script, pythons, self.index)
 
     def _outcome(self, stretch: Stretch, *, prove: bool) -> str:
