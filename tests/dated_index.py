@@ -1,5 +1,6 @@
 """A loopback index of stub packages that tells when each file was uploaded, and git repositories with a date."""
 
+import base64
 import hashlib
 import io
 import os
@@ -28,14 +29,15 @@ class DatedIndex:
         self.folder, self.built = folder, folder / "built"
         folder.mkdir()
 
-    def wheel(self, release, day, requires=(), code="", module=None, python="py3"):
+    def wheel(self, release, day, requires=(), code="", module=None, python="py3", file="__init__.py"):
         name, stem, metadata = _described(release, requires)
         files = {
-            f"{module or name.replace('-', '_')}/__init__.py": code,
+            f"{module or name.replace('-', '_')}/{file}": code,
             f"{stem}.dist-info/METADATA": metadata,
             f"{stem}.dist-info/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {python}-none-any\n",
         }
-        files[f"{stem}.dist-info/RECORD"] = "".join(f"{path},,\n" for path in [*files, f"{stem}.dist-info/RECORD"])
+        listed = "".join(f"{path},{_digest(text)},\n" for path, text in files.items())
+        files[f"{stem}.dist-info/RECORD"] = f"{listed}{stem}.dist-info/RECORD,,\n"
         data = io.BytesIO()
         with zipfile.ZipFile(data, "w") as wheel:
             for path, text in files.items():
@@ -63,6 +65,10 @@ class DatedIndex:
         link = f'href="{file}#sha256={hashlib.sha256(data).hexdigest()}" data-upload-time="{day}T12:00:00Z"'
         with (self.folder / name / "index.html").open("a") as page:
             page.write(f"<a {link}>{file}</a>\n")
+
+
+def _digest(text):
+    return "sha256=" + base64.urlsafe_b64encode(hashlib.sha256(text.encode()).digest()).decode().rstrip("=")
 
 
 def _described(release, requires):

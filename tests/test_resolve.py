@@ -110,6 +110,15 @@ def test_imports_are_added_through_bundled_data_alone(resolve, index, repo):
     assert (result.json["verdict"], result.json["leads"][0]["title"]) == ("undecided", "The environment lacks mystery")
 
 
+def test_a_module_that_a_declared_fork_installs_is_not_added_again(resolve, index, repo):
+    index.wheel("pyyaml 6.0", "2023-01-10", module="yaml", file="loader.py")
+    index.wheel("forked 1.0", "2023-01-10", code="fork = 1\n", module="yaml", file="loader.py")
+    commit(repo, "2024-03-01", {"requirements.txt": "forked\n", "train.py": "import yaml\n"})
+    result = resolve()
+    assert pins(result) == ["forked==1.0"]
+    assert (result.json["verdict"], said(result, "added"), said(result, "not added")) == ("no-known-issues", "", "")
+
+
 def test_what_a_package_imports_and_does_not_require_is_added(resolve, index, repo):
     index.wheel("libb 1.0", "2023-01-10", code="import yaml\n")
     index.wheel("pyyaml 6.0", "2023-01-10", module="yaml")

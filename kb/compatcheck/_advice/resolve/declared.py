@@ -157,6 +157,6 @@ def _notes(wishes: Wishes, root: Path) -> Iterator[str]:
     if addresses := [without_credentials(each.url) for each in wishes.main.indexes]:
         yield f"Your own index was used, and not the project's {', '.join(addresses)}. To add one, set UV_INDEX."
     if wishes.own_name:
-        yield f"{wishes.own_name} itself is not among the packages; `uv pip install --no-deps -e .` builds and adds it."
+        yield f"{wishes.own_name} itself is not installed. In its folder, `uv pip install --no-deps -e .` adds it."
     if wishes.main.native:
         yield f"Only conda has these, so they are left out: {', '.join(each.text for each in wishes.main.native)}."

@@ -69,7 +69,7 @@ def _not_added(checked: Checked, code: Code) -> Iterator[Reason]:
 def _lacking(checked: Checked, code: Code) -> list[Import]:
     candidate = checked.candidate
     lacking = unmet(code, {*candidate.solution.releases, *candidate.request.left_out})
-    return [each for each in lacking if each.providers or each.top not in (checked.modules or ())]
+    return [each for each in lacking if each.is_shared or each.top not in (checked.modules or ())]
 
 
 def gaps(checked: Checked, code: Code) -> Finding | None:

@@ -24,12 +24,16 @@ When = Literal["always", "sometimes", "optional"]
 
 @dataclass(frozen=True)
 class Import:
-    """`providers` are the distributions that bundled data names for the module, the usual one first."""
+    """`providers` are the distributions that bundled data names for the module, the usual one first.
+
+    Its top folder `is_shared` if other distributions put their modules there too, as with google.
+    """
 
     module: str
     providers: tuple[str, ...]
     place: str
     when: When
+    is_shared: bool
 
     @property
     def top(self) -> str:
@@ -58,7 +62,8 @@ def read_code(code: OwnCode, index: Index) -> Code:
                 # A folder deep in the project may be named after the library that it wraps.
                 is_own = _is_importable(top, file, tree, disk) or (top in own_names and not known)
                 if not is_own and not _is_standard(top, known, index):
-                    imports.append(Import(module, known, f"{'/'.join(_parts(tree, file))}:{line}", when))
+                    place = f"{'/'.join(_parts(tree, file))}:{line}"
+                    imports.append(Import(module, known, place, when, is_shared=known != providers(index, top)))
     return Code(frozenset(files), tuple(imports))
 
 

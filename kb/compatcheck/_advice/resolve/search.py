@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from compatcheck._advice.resolve.additions import with_additions, without_doubles
 from compatcheck._advice.resolve.concessions import MOST_CONCESSIONS, Concessions
@@ -39,7 +39,7 @@ class Search:
         checked = self._improved(self.judge.by_versions(self._completed(request)), self.judge.by_versions)
         if not read_files:
             return checked
-        return self._improved(self._installed(checked.candidate), self.judge.by_files)
+        return self._improved(self._without_clashes(self._installed(checked.candidate)), self.judge.by_files)
 
     def settled(self, request: Request, first: str | None = None) -> Candidate:
         outcome = self.concessions.settled(request, first)
@@ -68,6 +68,20 @@ class Search:
                 break
             candidate = self.settled(request, candidate.python)
         raise Unresolvable(candidate.request, refusals)
+
+    def _without_clashes(self, checked: Checked) -> Checked:
+        """Takes back an addition whose module another package turns out to install, as a little-known fork may."""
+        overlaps = (each for each in checked.report.findings if each.id.startswith(_OVERLAP))
+        clashing = {name for each in overlaps for name in each.subjects}
+        imported = {each.top for each in self.code.imports}.intersection(checked.modules or ())
+        for need in checked.candidate.request.needs:
+            if need.standing == "added" and need.name in clashing:
+                request = checked.candidate.request
+                request = replace(request, needs=tuple(each for each in request.needs if each != need))
+                other = self._installed(self.settled(request, checked.candidate.python))
+                if imported.issubset(other.modules or ()):
+                    checked = other
+        return checked
 
     def _improved(self, checked: Checked, check: Check) -> Checked:
         checks_left = _MOST_CHECKS_BY_VERSIONS if checked.modules is None else _MOST_CHECKS_BY_FILES
@@ -119,6 +133,7 @@ class Search:
 
 
 _MISSING = "code/missing/"
+_OVERLAP = "files/overlap/"
 
 
 def is_own_missing_import(finding: Finding) -> bool:
