@@ -133,6 +133,27 @@ def test_a_new_python_loses_modules_and_wheels_and_gets_an_environment_of_its_ow
     assert "Move to python" not in str(report["steps"])
 
 
+def test_a_python_that_only_pyenv_has_is_named_by_its_path(upgrade, tmp_path, monkeypatch):
+    interpreter = tmp_path / "pyenv/versions/3.14.1/bin/python3.14"
+    interpreter.parent.mkdir(parents=True)
+    interpreter.touch()
+    monkeypatch.setenv("PYENV_ROOT", str(tmp_path / "pyenv"))
+    report = upgrade({"gamma 1.0": []}, "--upgrade", "python==3.14").json
+    assert report["plan"]["commands"][0].startswith(f"{interpreter} -m venv")
+
+
+def test_a_compiled_package_that_is_not_listed_may_move_on_a_new_python(upgrade):
+    files = {"native 1.0": {"native/core.cpython-311-x86_64-linux-gnu.so": ""}}
+    report = upgrade({"native 1.0": [], "gamma 1.0": []}, "--upgrade", "python==3.14", files=files).json
+    assert [lead["id"] for lead in report["leads"]] == ["upgrade/python/unknown"]
+    assert report["plan"]["install"] == ["gamma==1.0", "native>=1.0"]
+
+
+def test_a_library_that_has_left_this_python_behind_has_no_newer_release_for_it(upgrade):
+    report = upgrade({"numpy 1.21.6": []}, "--upgrade", "numpy>=2", "--assume", "python ==3.7.16").json
+    assert (ids(report), report["plan"]) == (["upgrade/numpy/impossible"], None)
+
+
 def test_the_api_takes_the_same_clauses(make_environment, tmp_path):
     facts = compatcheck.read_environment(make_environment({"alpha": "1.0", "core": "1.0"}))
     report = compatcheck.check(facts, upgrade="core>=2", data=write_data(tmp_path, RECORDS, LISTED))

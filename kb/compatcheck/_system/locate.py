@@ -1,4 +1,4 @@
-"""Where the bundled files and the cache are."""
+"""Where the bundled files, the cache and pyenv's Pythons are."""
 
 from __future__ import annotations
 
@@ -30,3 +30,9 @@ def cache_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_cache_path("compatcheck", appauthor=False)
+
+
+def pyenv_pythons(version: str) -> list[Path]:
+    """pyenv's interpreters of this minor version. Its shims for them fail unless that version is selected."""
+    root = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv"))
+    return sorted(root.glob(f"versions/{version}.*/bin/python{version}"))

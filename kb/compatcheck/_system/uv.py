@@ -12,6 +12,7 @@ from pathlib import Path
 from uv import find_uv_bin
 
 from compatcheck._model.errors import CompatcheckError
+from compatcheck._system.locate import pyenv_pythons
 from compatcheck._system.processes import Finished, run
 
 _SECONDS = 600
@@ -46,8 +47,7 @@ def neutral_folder(parent: Path | None = None) -> Iterator[Path]:
 @cache
 def find_python(version: str) -> str | None:
     """An interpreter of this minor version, from uv's usual places or from pyenv."""
-    pyenv = Path(os.environ.get("PYENV_ROOT", Path.home() / ".pyenv")).glob(f"versions/{version}.*/bin")
-    path = os.pathsep.join([*map(str, sorted(pyenv)), *os.get_exec_path()])
+    path = os.pathsep.join([*(str(each.parent) for each in pyenv_pythons(version)), *os.get_exec_path()])
     with neutral_folder() as folder:
         found = run_uv("python", "find", "--system", "--no-project", version, variables={"PATH": path}, folder=folder)
     return found.output.splitlines()[-1] if found.succeeded else None

@@ -10,6 +10,7 @@ from compatcheck._advice.installers.pip import pip_commands
 from compatcheck._advice.installers.shell import command_line
 from compatcheck._advice.order import Instructions, NoCommand, Order
 from compatcheck._model.facts import Distribution, Facts
+from compatcheck._system.locate import pyenv_pythons
 
 
 def new_environment(python: str, order: Order, facts: Facts) -> Instructions:
@@ -20,10 +21,12 @@ def new_environment(python: str, order: Order, facts: Facts) -> Instructions:
     prefix = f"{installation.prefix}-py{python}"
     if Path(prefix).exists():
         raise NoCommand(f"{prefix}, where the new environment would go, is taken")
+    from_pyenv = [str(each) for each in pyenv_pythons(python)[-1:]]
     if facts.tool == "uv":
-        making = ["uv", "venv", "--no-project", "--python", python, prefix]
+        making = ["uv", "venv", "--no-project", "--python", *(from_pyenv or [python]), prefix]
     else:
-        making = [*(["py", f"-{python}"] if os.name == "nt" else [f"python{python}"]), "-m", "venv", prefix]
+        by_name = ["py", f"-{python}"] if os.name == "nt" else [f"python{python}"]
+        making = [*(from_pyenv or by_name), "-m", "venv", prefix]
     interpreter = Path(prefix, "Scripts/python.exe" if os.name == "nt" else "bin/python")
     with_pip = {"pip": Distribution("pip", "", "")}
     there = replace(installation, prefix=prefix, python=str(interpreter), distributions=with_pip)

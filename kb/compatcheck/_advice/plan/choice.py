@@ -54,8 +54,11 @@ class ReleaseChoice:
     def installable(self, name: str, specifiers: str) -> list[Version] | str:
         """The listed releases that could be installed, or why there is none. Empty where the list cannot tell."""
         versions, listed = Fact.within(name, specifiers).any_build.versions, self._releases.listed(name)
-        allowed = list(versions.filter(self._releases.installable(name)))
-        if not allowed and listed and versions.is_disjoint(version_range(f">{listed[-1]}")):
+        installable = self._releases.installable(name)
+        allowed = list(versions.filter(installable))
+        # A release that is newer than the list may do, unless the package has already left this Python behind.
+        is_left_behind = bool(installable) and _series(installable[-1]) < _series(listed[-1])
+        if not allowed and listed and (is_left_behind or versions.is_disjoint(version_range(f">{listed[-1]}"))):
             python = f" for Python {self._releases.python}" if self._releases.python else ""
             return f"there is no wheel of {name}{specifiers}{python}"
         build = self._builds.of(name)

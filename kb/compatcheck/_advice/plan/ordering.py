@@ -12,6 +12,7 @@ from compatcheck._advice.installers.projects import ProjectTool
 from compatcheck._advice.order import NoCommand, Order, Wanted
 from compatcheck._advice.plan.changes import Changes
 from compatcheck._advice.plan.stack import Stack
+from compatcheck._advice.plan.wheels import with_unknown_wheels
 from compatcheck._checks.code.wanted import Wanted as InstalledByChoice
 from compatcheck._knowledge.index.read import Index
 from compatcheck._model.clause import name_in
@@ -36,6 +37,7 @@ class Ordering:
     def __init__(self, stack: Stack, index: Index, drift: Sequence[Drift], new_python: str = "") -> None:
         self._stack, self._facts, self._new_python = stack, stack.facts, new_python
         self._conda_variants = index.document("plan")["conda_variants"]
+        self._may_lack_wheels = with_unknown_wheels(new_python, stack.facts, index)
         self._tool = self._harmless_tool(drift)
 
     def order(self, changes: Changes, culprits: Sequence[str]) -> Order:
@@ -99,12 +101,17 @@ class Ordering:
             return None
 
     def _asked_for(self, changes: Changes) -> Iterator[Wanted]:
-        """A pin on each package that stays and that a new environment would not get by itself."""
+        """A pin on each package that stays and that a new environment would not get by itself.
+
+        One that may have no wheel for the new Python gets only a floor, so that the installer can find one that has.
+        """
         installation = self._facts.installation
         for name in sorted({*InstalledByChoice(installation).names(), *self._large} if installation else ()):
             is_pinned = name not in changes and name != "pip" and name not in self._not_from_an_index()
             if is_pinned and (wanted := self._as_it_is(name)):
                 build = self._stack.builds.of(name)
+                if name in self._may_lack_wheels and name not in self._large:
+                    wanted = Wanted(name, f">={self._may_lack_wheels[name]}")
                 yield replace(wanted, index=build.index) if build else wanted
 
     def _not_from_an_index(self) -> list[str]:

@@ -14,21 +14,19 @@ from compatcheck._advice.plan.changes import Change
 from compatcheck._advice.plan.choice import ReleaseChoice
 from compatcheck._advice.plan.overlay import without_bounds
 from compatcheck._advice.plan.stack import without_builds
+from compatcheck._advice.plan.wheels import with_unknown_wheels
 from compatcheck._checks.code import with_code
 from compatcheck._checks.installable import uninstallable_pins
 from compatcheck._checks.records import check_facts
-from compatcheck._inputs.environment.record_file import RecordFile
 from compatcheck._knowledge.history import releases_read
 from compatcheck._knowledge.index.read import Index
-from compatcheck._knowledge.releases import PYTHONS, Releases
+from compatcheck._knowledge.releases import PYTHONS
 from compatcheck._model.clause import Clause, has_prefix, is_package, parse_clause, tightest, version_range
 from compatcheck._model.errors import InputError
 from compatcheck._model.facts import Fact, Facts
 from compatcheck._model.project import Project
 from compatcheck._model.record import Fix
 from compatcheck._model.report import VERDICTS, Finding, Report, Verdict
-
-_FOR_ONE_PYTHON = re.compile(r"\.(?:cpython-|cp)3\d")
 
 
 @dataclass(frozen=True)
@@ -157,16 +155,7 @@ class Upgrade:
 
     def _unknown_wheels(self, facts: Facts, index: Index) -> Iterator[Finding]:
         """A lead, if compiled packages are installed whose wheels are not listed."""
-        if not (self.python and facts.installation):
-            return
-        releases = Releases(index, facts)
-        names = [
-            f"{name} {version}"
-            for name, each in sorted(facts.installation.distributions.items())
-            if (version := facts.about(name).any_build.version)
-            and releases.availability(name, version, self.python) == "unknown"
-            and any(_FOR_ONE_PYTHON.search(file.path) for file in RecordFile(each.path).binaries())
-        ]
+        names = [f"{name} {version}" for name, version in with_unknown_wheels(self.python, facts, index).items()]
         if names:
             title = f"Some compiled packages may have no wheel for Python {self.python}"
             cause = f"The list of releases does not cover {', '.join(names)}."
