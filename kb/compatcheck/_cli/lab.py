@@ -98,7 +98,7 @@ def verify(
     for record in chosen[share]:
         if record.id in contents.receipts and not again:
             continue
-        verification = Verification(record, contents.records, aliases, (lambda _: None) if quiet else progress)
+        verification = Verification(record, contents.entries, aliases, (lambda _: None) if quiet else progress)
         statuses.add(verification.run())
         file_result(verification, folder)
         reasons = verification.disproved + verification.inconclusive

@@ -26,7 +26,7 @@ from compatcheck._model.errors import InputError
 from compatcheck._model.evaluate import Evaluator
 from compatcheck._model.facts import Fact
 from compatcheck._model.pins import by_name, pinned_facts
-from compatcheck._model.record import Receipt, Record, Run, Writer, subjects_of
+from compatcheck._model.record import Entry, Receipt, Record, Run, Writer, subjects_of
 from compatcheck._model.signature import matched_line
 from compatcheck._system.files import write_whole
 from compatcheck._system.uv import find_python
@@ -67,12 +67,12 @@ class _Observation:
 class Verification:
     """Runs the author's pins first. A claim that they do not cover is tried on a variant of the first of them.
 
-    Beyond an edge the script must pass, unless one of the other `known` records takes over there.
+    Beyond an edge the script must pass, unless another of the `known` entries takes over there.
     Where the script reads a file, that is the first writer's, and each further writer's is tried once.
     """
 
     def __init__(
-        self, record: Record, known: Sequence[Record], aliases: Aliases, progress: Callable[[str], None]
+        self, record: Record, known: Sequence[Entry], aliases: Aliases, progress: Callable[[str], None]
     ) -> None:
         assert record.reproducer
         self.record, self.reproducer = record, record.reproducer
@@ -322,8 +322,8 @@ def publishable(error: str) -> str:
     return _OWN_PYTHON.sub("/python", error)[:300]
 
 
-def explanation(trial: Trial, known: Sequence[Record], aliases: Aliases, of_file: Sequence[Fact] = ()) -> Record | None:
-    """A record whose condition holds in a failed trial and whose signature it shows."""
+def explanation(trial: Trial, known: Sequence[Entry], aliases: Aliases, of_file: Sequence[Fact] = ()) -> Entry | None:
+    """A record or pairing whose condition holds in a failed trial and whose signature it shows."""
     judge = Evaluator(trial.facts.updated(of_file), aliases).judge
     current = (record for record in known if trial.outcome == "fails" and not (record.needs_log or record.withdrawn))
     return next((record for record in current if judge(record).truth and matched_line(record, trial.output)), None)
