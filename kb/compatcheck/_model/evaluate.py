@@ -95,7 +95,10 @@ class Evaluator:
         """Describe an entry as it applies here, naming the distributions that are really installed."""
         row = judgement.row
         when = tuple(map(self._narrowed, entry.when)) if isinstance(entry, Record) else ()
-        subjects = dict.fromkeys([*_involved(entry, row), *entry.subjects])
+        involved = _involved(entry, row)
+        subjects = dict.fromkeys([*involved, *entry.subjects])
+        # That a package is absent is worth saying only where a clause is about it.
+        may_be_absent = {name for subject in involved for name in (subject, *self.aliases.members(subject))}
         facts = [fact for subject in subjects for fact in self.aliases.facts_about(subject, self.facts)]
         fixes = (*self._row_fixes(entry, row), *entry.fixes) if isinstance(entry, Pairing) else entry.fixes
         named = next((fact for fact in facts if fact.file), None)
@@ -109,7 +112,7 @@ class Evaluator:
             feature=(row and row.feature) or entry.feature,
             subjects=tuple(dict.fromkeys(fact.subject for fact in facts)),
             when=row.when if row else when,
-            seen={fact.subject: fact.text for fact in facts if fact.present or fact.is_absent},
+            seen={f.subject: f.text for f in facts if f.present or (f.is_absent and f.subject in may_be_absent)},
             missing=tuple(dict.fromkeys(clause.subject for clause in judgement.unknown)),
             fixes=tuple(map(self.localized, fixes)),
             does_not_help=entry.does_not_help,
