@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal
 
 from compatcheck._knowledge.index.read import Index
+from compatcheck._knowledge.releases import Releases
 from compatcheck._model.clause import Clause, parse_clause
-from compatcheck._model.facts import Fact
+from compatcheck._model.facts import Fact, Facts
 from compatcheck._model.record import Entry, Pairing, subjects_of
 
 ListedRow = Mapping[str, Any]
@@ -18,13 +20,18 @@ ListedRow = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Partner:
-    """`release` goes with any one of `ranges` of `subject`, oldest first. `listed` marks what is no pairing."""
+    """`release` goes with any one of `ranges` of `subject`, oldest first. `listed` marks what is no pairing.
+
+    `allowed_by` is for a table that was read backwards, and holds the same ranges as runs of releases. It is then the
+    partner that asks for `release`, and the table says nothing of the partner's releases that it does not list.
+    """
 
     release: str
     subject: str
     ranges: tuple[str, ...]
     strength: Literal["required", "tested", "listed"]
     table: str
+    allowed_by: tuple[str, ...] = ()
 
 
 @lru_cache(maxsize=1)
@@ -62,7 +69,8 @@ def partners_of(package: Fact, index: Index, *, with_listings: bool) -> list[Par
         if mains := accepting(pairing, package, names):
             ranges = tuple(main.range for main in mains)
             release = f"{package.subject} {package.text}"
-            found.append(Partner(release, mains[0].subject, ranges, pairing.strength, pairing.id))
+            runs = _runs_of_releases(mains, index) or ranges
+            found.append(Partner(release, mains[0].subject, ranges, pairing.strength, pairing.id, runs))
     if with_listings:
         paired = {f"scraped/{pairing.scraped}" for pairing in pairings}
         tables = {f"scraped/{name}": body.get("rows", ()) for name, body in index.documents("scraped").items()}
@@ -84,6 +92,16 @@ def accepting(pairing: Pairing, package: Fact, names: set[str]) -> list[Clause]:
         and any(n.subject in names and n.range and package.satisfies(n) for n in map(parse_clause, row.needs))
     ]
     return sorted(mains, key=lambda clause: clause.boundaries)
+
+
+def _runs_of_releases(clauses: Sequence[Clause], index: Index) -> tuple[str, ...]:
+    """Such as `1.0.0 to 2.5.6` for sixteen series, oldest first. Empty for one clause, or with no list of releases."""
+    if len(clauses) == 1:
+        return ()
+    listed = Releases(index, Facts("")).listed(clauses[0].subject)
+    groups = itertools.groupby(listed, key=lambda release: any(release in clause.versions for clause in clauses))
+    runs = [list(map(str, releases)) for is_inside, releases in groups if is_inside]
+    return tuple(" to ".join(dict.fromkeys([run[0], run[-1]])) for run in runs)
 
 
 def _about(when: Sequence[str], package: Fact, names: set[str]) -> str | None:

@@ -12,7 +12,7 @@ from compatcheck._advice.matrix.targets.target import Limit, Target
 from compatcheck._outputs.render.text import Terminal
 
 _MOST_RANGES = 3
-NOT_KNOWN = "not known"
+_NOT_KNOWN = "not known"
 
 
 def render_matrix(matrix: Matrix, labels: Mapping[str, str], terminal: Terminal) -> str:
@@ -23,16 +23,35 @@ def render_matrix(matrix: Matrix, labels: Mapping[str, str], terminal: Terminal)
     elif matrix.targets:
         blocks.append(_targets(matrix.targets, terminal))
     if partners := other_partners(matrix):
-        rows = [(p.release, labels.get(p.subject, p.subject), _ranges(p), p.strength) for p in partners]
-        blocks.append(_table(("with", "goes", "in version", "which is"), rows, terminal))
+        blocks.append(_partners(partners, labels, terminal))
     if matrix.advice:
         blocks.append(terminal.field("install", matrix.advice))
     return "\n\n".join(map("\n".join, blocks))
 
 
 def other_partners(matrix: Matrix) -> list[Partner]:
-    """The partners, without those that the matrix's targets already state."""
-    return [partner for partner in matrix.partners if not (matrix.targets and _is_told_by_target(partner))]
+    """The partners, without those that the matrix's stacks or targets already state."""
+    told = {name for stack in matrix.stacks for name in (*stack.companions, "python")}
+    untold = (partner for partner in matrix.partners if partner.subject not in told)
+    return [partner for partner in untold if not (matrix.targets and _is_told_by_target(partner))]
+
+
+def partner_versions(partner: Partner) -> list[str]:
+    """Newest first."""
+    return [text.removeprefix("==") for text in reversed(partner.allowed_by or partner.ranges)]
+
+
+def partner_standing(partner: Partner) -> str:
+    """`required` would say that the partner's other releases fail, which a table read backwards does not tell."""
+    return "allowed" if partner.allowed_by and partner.strength == "required" else partner.strength
+
+
+def _partners(partners: Sequence[Partner], labels: Mapping[str, str], terminal: Terminal) -> Iterator[str]:
+    rows = [
+        (each.release.replace("==", ""), labels.get(each.subject, each.subject), _ranges(each), partner_standing(each))
+        for each in partners
+    ]
+    return _table(("with", "goes", "in version", "which is"), rows, terminal)
 
 
 def _is_told_by_target(partner: Partner) -> bool:
@@ -45,7 +64,7 @@ def _target(target: Target, terminal: Terminal) -> Iterator[str]:
         yield from terminal.field(label, ". ".join(filter(None, [limit_in_words(limit), limit.remark])))
     for component in target.components:
         remark = f" ({component.remark})" if component.version and component.remark else ""
-        yield from terminal.field(component.name, (component.version or NOT_KNOWN) + remark)
+        yield from terminal.field(component.name, (component.version or _NOT_KNOWN) + remark)
     yield ""
     if target.exports:
         yield terminal.styled("To export a model for it", "1")
@@ -62,7 +81,7 @@ def _targets(targets: Sequence[Target], terminal: Terminal) -> Iterator[str]:
             each.release,
             limit_in_words(each.opset),
             limit_in_words(each.ir),
-            *(part.version or NOT_KNOWN for part in each.components),
+            *(part.version or _NOT_KNOWN for part in each.components),
         )
         for each in targets
     ]
@@ -73,7 +92,7 @@ def _targets(targets: Sequence[Target], terminal: Terminal) -> Iterator[str]:
 
 def limit_in_words(limit: Limit) -> str:
     wordings = {"exact": f"up to {limit.highest}", "at-least": f"up to {limit.highest}, maybe more", "unchecked": "any"}
-    return wordings.get(limit.kind, NOT_KNOWN)
+    return wordings.get(limit.kind, _NOT_KNOWN)
 
 
 def _stacks(matrix: Matrix, terminal: Terminal) -> Iterator[str]:
@@ -104,10 +123,10 @@ def _builds(stack: Stack) -> str:
 
 
 def _ranges(partner: Partner) -> str:
-    newest = [text.removeprefix("==") for text in reversed(partner.ranges[-_MOST_RANGES:])]
-    if len(partner.ranges) > _MOST_RANGES:
-        newest.append("some older")
-    return " or ".join(newest)
+    versions = partner_versions(partner)
+    if len(versions) > _MOST_RANGES:
+        versions[_MOST_RANGES:] = ["some older"]
+    return " or ".join(versions)
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[str]], terminal: Terminal) -> Iterator[str]:
