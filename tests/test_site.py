@@ -24,8 +24,12 @@ pytestmark = pytest.mark.xdist_group("site")
 PAGE_TYPES = [
     *("index", "records", "packages", "matrices", "manual/index", "manual/records", "packages/pandas"),
     *("records/pandas/numpy-2-abi", "records/pairings/torchvision", "matrices/torch-torchvision"),
-    *("matrices/transformers-measured/tokenizers", "releases", "releases/torch/2.7", "releases/jetpack/6.2"),
-    *("releases/deepstream", "releases/gpu/12.0", "removals/ml-dtypes", "records/onnxruntime/numpy-2-import"),
+    "matrices/transformers-measured/tokenizers",
+]
+# These add no colours of their own, so the narrow window's run is enough.
+MORE_LAYOUTS = [
+    *("releases/torch/2.7", "releases/jetpack/6.2", "releases/deepstream", "releases/gpu/12.0"),
+    *("removals/ml-dtypes", "records/onnxruntime/numpy-2-import"),
 ]
 
 
@@ -77,9 +81,9 @@ def test_feed_sitemap_and_json(site):
     [
         ("torch-torchvision", "paired broken"),
         ("cuda-gpu", "paired at-risk unknown"),
-        ("onnxruntime-ir", "paired at-risk"),
-        ("onnxruntime-opset", "paired at-risk"),
-        ("yolov5-tensorrtx", "paired at-risk"),
+        ("onnxruntime-ir", "paired broken"),
+        ("onnxruntime-opset", "paired broken"),
+        ("yolov5-tensorrtx", "paired broken"),
         ("numpy", "sampled broken unknown"),
         ("python", "sampled broken unknown"),
         ("numpy-measured", "passed broken not-installable"),
@@ -195,7 +199,7 @@ def test_the_newest_comes_first_and_a_checkout_goes_by_its_tags(visit, browser, 
     for page in ("matrices/yolov5-tensorrtx", "packages/git_ultralytics_yolov5"):
         columns = " ".join(labels(page, "thead span"))
         assert "v4.0" in columns
-        assert not re.search("[0-9a-f]{7}", columns)
+        assert not re.search("[0-9a-f]{7}", browser.find_element("css selector", "table").get_property("innerText"))
 
 
 def test_a_matrix_without_rows_is_an_error():
@@ -233,7 +237,7 @@ def test_axe_finds_nothing_and_no_page_scrolls_sideways(visit, browser, scheme, 
         "Emulation.setEmulatedMedia", {"features": [{"name": "prefers-color-scheme", "value": scheme}]}
     )
     set_width(browser, width)
-    for page in PAGE_TYPES:
+    for page in [*PAGE_TYPES, *MORE_LAYOUTS] if width == NARROW else PAGE_TYPES:
         visit(page).execute_script(axe)
         if page == "index":
             paste(browser, "pandas")

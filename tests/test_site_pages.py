@@ -2,7 +2,9 @@
 
 import html
 import re
+import shlex
 
+import onnx
 import pytest
 from selenium.webdriver.support.select import Select
 
@@ -10,8 +12,8 @@ from browsing import NARROW, WIDE, set_width
 from compatcheck._knowledge.index.read import open_index
 from compatcheck._model.clause import parse_clause
 from compatcheck._outputs.site.operators import operators_pages
-from conftest import site_packages
-from installers import Shell, serving, write_index
+from conftest import site_packages, tool_file
+from installers import Shell, serving, write_channel, write_index
 
 pytestmark = pytest.mark.xdist_group("site")
 
@@ -28,7 +30,7 @@ class Reader:
         return [" ".join(text.split()) for text in self.browser.execute_script(script, place)]
 
     def follow(self, text, within="main"):
-        self.browser.find_element("css selector", within).find_element("partial link text", text).click()
+        self.browser.find_element("css selector", within).find_element("xpath", f".//a[contains(., '{text}')]").click()
 
     def choose(self, label, option):
         field = self.browser.find_element("xpath", f"//label[starts-with(., '{label}')]/select")
@@ -49,6 +51,22 @@ def reader(request, visit, browser):
     assert browser.execute_script("return document.documentElement.scrollWidth") <= request.param
 
 
+def shell_in(folder, address):
+    """For the environment `.venv` in the folder, and the index that is served at this address."""
+    shell = Shell(folder / "home", f"{address}/simple")
+    shell.variables |= {"VIRTUAL_ENV": str(folder / ".venv"), "PIP_PYTHON": str(folder / ".venv")}
+    return shell
+
+
+def installed_in(folder):
+    return sorted(each.stem for each in site_packages(folder / ".venv/bin/python").glob("*.dist-info"))
+
+
+def write_model(path, opset):
+    graph, opsets = onnx.helper.make_graph([], "empty", [], []), [onnx.helper.make_opsetid("", opset)]
+    onnx.save(onnx.helper.make_model(graph, ir_version=8, opset_imports=opsets), path)
+
+
 def test_a_torch_series_has_the_command_s_answer_for_each_system_and_gpu(reader, cli):
     def command(*options):
         return cli("matrix", "torch", "2.7", *options, "--format", "json").json["install"]
@@ -66,7 +84,45 @@ def test_a_torch_series_has_the_command_s_answer_for_each_system_and_gpu(reader,
     assert (heading, drivers) == ("GPU cu118 cu126 cu128", "Oldest NVIDIA driver 450.80.02 525.60.13 525.60.13")
     assert next(row for row in gpus if "RTX 5090" in row).endswith("ruled out ruled out take this")
     reader.follow("RTX 5090")
-    assert "2.6.0 none fits cu118 cu124 cu126" in reader.texts("#builds tr")
+    assert {"2.7.1 cu128 525.60.13 cu118 cu126", "2.6.0 none fits cu118 cu124 cu126"} <= set(reader.texts("#builds tr"))
+
+
+def test_a_page_s_commands_for_torch_and_for_compatcheck_run(visit, browser, cli, tmp_path, monkeypatch):
+    reader = Reader(visit, browser)
+    reader.visit("releases/torch/2.3")
+    install, question = reader.texts(".command code")
+    assert install in cli(*shlex.split(question)[1:]).out
+    names = ["torch 2.3.1", "torch 2.4.0", "torchvision 0.18.1", "torchvision 0.19.0", "torchaudio 2.3.1"]
+    write_index(tmp_path / "simple", {name: [] for name in names})
+    with serving(tmp_path) as address:
+        shell_in(tmp_path, address).run("uv venv", install, folder=tmp_path)
+    assert installed_in(tmp_path) == ["torch-2.3.1", "torchaudio-2.3.1", "torchvision-0.18.1"]
+
+    monkeypatch.chdir(tmp_path)
+    write_model("model.onnx", opset=20)
+    for page in ("onnxruntime/1.16", "jetpack/5.1.2", "deepstream/6.3"):
+        reader.visit(f"releases/{page}")
+        check, question = (shlex.split(line)[1:] for line in reader.texts(".command code")[-2:])
+        assert "opset 20" in cli(*check).out
+        assert reader.texts(".versions dd")[0] in cli(*question).out
+
+
+def test_a_cell_about_a_model_says_what_inspect_says(site, cli, tmp_path):
+    write_model(tmp_path / "a.onnx", opset=20)
+    verdict = cli("inspect", tmp_path / "a.onnx", "--assume", "onnxruntime ==1.16.3", "--format", "json").json[
+        "verdict"
+    ]
+    page = (site / "matrices/onnxruntime-opset.html").read_text(encoding="utf-8")
+    assert f'title="onnxruntime 1.16 with model opset 20: {verdict} ' in page
+
+
+def test_a_table_read_backwards_does_not_claim_that_other_releases_fail(reader, cli):
+    reader.visit("releases/torch/2.3")
+    rows = reader.texts("#partners tbody tr")
+    assert "torchtext 0.17.0 to 0.18.0 allowed" in rows
+    assert not [row for row in rows if row.startswith("torchvision") or row.endswith("required")]
+    printed = " ".join(cli("matrix", "torch", "2.3").out.split())
+    assert all(row.removesuffix(" by its makers") in printed for row in rows if " or " not in row)
 
 
 def test_the_navigation_leads_to_each_runtime_and_sdk(reader):
@@ -93,8 +149,8 @@ def test_an_operator_is_found_in_every_runtime_and_the_tables_say_how_they_were_
     assert reader.texts("tbody th") == ["GridSample", "com.microsoft:GridSample", "com.ms.internal.nhwc:GridSample"]
     onnxruntime, _, tensorrt, _ = reader.texts("#op-GridSample td")
     assert "to 1.16.3 opset 16 and up, not with 5-D input" in onnxruntime
-    assert tensorrt.startswith("8.5 to ")
-    assert reader.texts("#methods .badge") == ["run", "only read", "only read", "run"]
+    assert tensorrt == "from 8.5"
+    assert reader.texts("thead .badge") == ["run", "only read", "only read", "run"]
 
 
 def test_every_operator_table_is_on_a_page():
@@ -124,22 +180,65 @@ def test_the_reader_chooses_the_build_and_the_installer(reader):
     ]
 
 
-@pytest.mark.parametrize("installer", ["pip", "uv pip", "uv, in a project"])
-def test_a_copied_command_leaves_one_build_of_opencv(visit, browser, tmp_path, installer):
+@pytest.mark.parametrize(
+    ("installer", "start"),
+    [
+        ("pip", "uv add {}"),
+        ("uv pip", "uv add {}"),
+        ("uv, in a project", "uv add {}"),
+        ("Poetry", "uv add {} && poetry source add mine {index}"),
+        ("PDM", "uv add {} && pdm config pypi.url {index}"),
+        ("Pipenv", "uv add {}"),
+    ],
+)
+def test_a_copied_command_leaves_one_build_of_opencv(visit, browser, tmp_path, installer, start):
     reader = Reader(visit, browser)
     reader.visit("records/opencv/numpy-2-abi")
     reader.choose("The package", "opencv-python-headless")
     reader.choose("Installer", installer)
+    command = reader.texts(".fixes code")[0]
     builds = ["opencv-python", "opencv-python-headless"]
     releases = {f"{name} {version}": [] for name in builds for version in ("4.8.1.78", "4.11.0.86")}
     write_index(tmp_path / "simple", releases, dict.fromkeys(builds, "cv2"))
     (tmp_path / "pyproject.toml").write_text('[project]\nname = "mine"\nversion = "0"\nrequires-python = ">=3.9"\n')
     with serving(tmp_path) as address:
-        shell = Shell(tmp_path / "home", f"{address}/simple")
-        shell.variables |= {"VIRTUAL_ENV": str(tmp_path / ".venv"), "PIP_PYTHON": str(tmp_path / ".venv")}
-        shell.run("uv add opencv-python-headless==4.8.1.78", reader.texts(".fixes code")[0], folder=tmp_path)
-    installed = site_packages(tmp_path / ".venv/bin/python").glob("*.dist-info")
-    assert [folder.name for folder in installed] == ["opencv_python_headless-4.11.0.86.dist-info"]
+        shell, index = shell_in(tmp_path, address), f"{address}/simple"
+        (tmp_path / "Pipfile").write_text(f'[[source]]\nname = "pypi"\nurl = "{index}"\nverify_ssl = false\n')
+        if (tool := command.split()[0]) not in ("pip", "uv"):
+            shell.use(tool_file(f"{tool}/bin/{tool}"))
+        shell.run(start.format("opencv-python-headless==4.8.1.78", index=index), command, folder=tmp_path)
+    assert installed_in(tmp_path) == ["opencv_python_headless-4.11.0.86"]
+
+
+def test_a_copied_conda_command_runs(visit, browser, tmp_path):
+    reader = Reader(visit, browser)
+    reader.visit("records/opencv/numpy-2-abi")
+    reader.choose("Installer", "conda")
+    (command,) = reader.texts(".fixes code")
+    channel = write_channel(tmp_path / "channel", {"numpy 1.26.4 a_0": [], "numpy 2.0.2 a_0": []})
+    shell = Shell(tmp_path / "home", "")
+    shell.use(tool_file("conda-tools/bin/micromamba"))
+    shell.variables |= {"CONDA_CHANNELS": channel, "CONDA_PREFIX": str(tmp_path / "env")}
+    shell.run("micromamba create -p ./env numpy", command.replace("conda", "micromamba", 1), folder=tmp_path)
+    assert [file.stem for file in tmp_path.glob("env/conda-meta/*.json")] == ["numpy-1.26.4-a_0"]
+
+
+def test_a_record_that_only_its_error_shows_points_to_diagnose(reader):
+    for record, command in [
+        ("xgboost/2-1-fit-arguments-removed", "compatcheck diagnose error.log"),
+        ("opencv/numpy-2-abi", "compatcheck env"),
+    ]:
+        reader.visit(f"records/{record}")
+        assert reader.texts(".command code")[-1] == command
+
+
+def test_a_timeline_starts_with_the_newest_releases_in_view(reader):
+    reader.visit("packages/scipy")
+    in_view = """return ["thead th:last-child", "tbody th"].map((place) => {
+        const { left, right } = document.querySelector(place).getBoundingClientRect();
+        return left >= 0 && right <= innerWidth;
+    })"""
+    assert reader.browser.execute_script(in_view) == [True, True]
 
 
 def test_no_record_s_command_moves_torch_alone_or_needs_a_posix_shell(site):

@@ -101,7 +101,7 @@ class Catalogue:
         return self._steps[subject]
 
     @cached_property
-    def _days_of_commits(self) -> dict[tuple[str, str], str]:
+    def days_of_commits(self) -> dict[tuple[str, str], str]:
         """By subject and name, the day of each landmark that is no tag, since nobody knows a commit by its hash."""
         return {
             (project["subject"], mark["name"]): str(mark["date"])
@@ -114,6 +114,6 @@ class Catalogue:
         if subject == "python":
             return [Fact.series(subject, minor) for minor in PYTHONS]
         if names := self.index.landmarks.get(subject):
-            texts = ["the start", *(self._days_of_commits.get((subject, name), name) for name in names)]
+            texts = ["the start", *(self.days_of_commits.get((subject, name), name) for name in names)]
             return [Fact.placed(subject, text, names[:count], names[count:]) for count, text in enumerate(texts)]
         return [Fact.exact(subject, str(version)) for version in self._releases.listed(subject)]

@@ -12,7 +12,7 @@ from compatcheck._model.facts import Fact, Facts
 from compatcheck._model.record import Entry, Pairing, Record
 from compatcheck._outputs.site.catalogue import Catalogue, entry_path, row_anchor
 from compatcheck._outputs.site.grid import Cell, Heading, weightiest
-from compatcheck._outputs.site.wording import is_broken
+from compatcheck._outputs.site.wording import concerns_a_file, is_broken
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,8 @@ def _possible_part(entry: Entry, evaluator: Evaluator) -> Entry | None:
 
 def _recorded(record: Record, evaluator: Evaluator) -> Iterator[Cell]:
     if evaluator.holds_all(record.when):
-        yield Cell("broken" if worst_severity(record) == "broken" else "at-risk", entry_path(record.id), record.title)
+        fails = worst_severity(record) == "broken" or (concerns_a_file(record.when) and record.proof != "lacking")
+        yield Cell("broken" if fails else "at-risk", entry_path(record.id), record.title)
 
 
 def _paired(pairing: Pairing, evaluator: Evaluator) -> Iterator[Cell]:

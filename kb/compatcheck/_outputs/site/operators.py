@@ -38,14 +38,23 @@ class Column:
     support: Support
 
     def stretches(self, operator: str) -> list[tuple[str, str]]:
-        """The runs of releases that have the operator within the same limits, newest first, each with those limits."""
+        """The runs of releases that have the operator within the same limits, newest first, each with those limits.
+
+        The ends of the table are not named, as they would read as the operator's arrival or removal.
+        """
         found = []
         states = zip(self.table.releases, self.support.get(operator, ()), strict=False)
         for limits, run in itertools.groupby(states, key=lambda pair: pair[1]):
             releases = [release for release, _ in run]
             if limits is not None:
-                found.append((" to ".join(dict.fromkeys([releases[0], releases[-1]])), limits))
+                found.append((self._span(releases[0], releases[-1]), limits))
         return found[::-1]
+
+    def _span(self, first: str, last: str) -> str:
+        is_oldest, is_newest = first == self.table.releases[0], last == self.table.releases[-1]
+        if is_newest:
+            return "all" if is_oldest else f"from {first}"
+        return f"up to {last}" if is_oldest else " to ".join(dict.fromkeys([first, last]))
 
     def change_in(self, series: str) -> Change | None:
         """What the last examined release of a series changed. None if none of the series was examined."""
@@ -156,8 +165,11 @@ def _version_limits(table: OperatorTable, operator: str) -> Iterator[str | None]
             if works[since][place]:
                 opsets = int(since), int(following) - 1 if following else None
                 by_refusal.setdefault(refuses[since][place], []).append(opsets)
-        limits = (_with_refusals(_opsets(opsets), rules) for rules, opsets in by_refusal.items())
-        yield "; ".join(limits) if by_refusal else None
+        if len(by_refusal) > 1:
+            refusals = (_with_refusals(f"in {_opsets(opsets)}", rules) for rules, opsets in by_refusal.items() if rules)
+            yield "; ".join(filter(None, [_opsets(itertools.chain(*by_refusal.values())), *refusals]))
+        else:
+            yield next((_with_refusals(_opsets(opsets), rules) for rules, opsets in by_refusal.items()), None)
 
 
 def _with_refusals(opsets: str, rules: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -68,6 +69,11 @@ class ReleasePage:
     def target(self) -> Target | None:
         return self.matrix.targets[0] if self.matrix and self.matrix.targets else None
 
+    def required(self, package: str) -> str:
+        """The newest range of the package that a table requires beside this release. Empty if there is none."""
+        partners = self.matrix.partners if self.matrix else ()
+        return next((one.ranges[-1] for one in partners if (one.subject, one.strength) == (package, "required")), "")
+
 
 def releases_with_pages(index: Index) -> dict[str, list[str]]:
     """For each subject, the series or releases that have a page, newest first."""
@@ -81,12 +87,21 @@ def releases_with_pages(index: Index) -> dict[str, list[str]]:
     return {subject: sorted(releases, key=Version, reverse=True) for subject, releases in found.items()}
 
 
+def _each_model_once(names: Sequence[str]) -> list[str]:
+    """Without a model's later spellings: `NVIDIA T4` after `Tesla T4`, and `3090 Ti` after `RTX 3090`."""
+    by_model: dict[str, str] = {}
+    for name in names:
+        by_model.setdefault("".join(re.findall(r"\w*\d\w*", name)) or name, name)
+    return list(by_model.values())
+
+
 class Answers:
     """Asks what `compatcheck matrix` is asked, of every release and GPU."""
 
     def __init__(self, index: Index, operators: Sequence[OperatorsPage]) -> None:
         self._index, self._operators = index, operators
         self._linux = base_machine(index, detect=False)
+        self._drivers: dict[tuple[str, str], str | None] = {}
 
     @cached_property
     def by_subject(self) -> dict[str, list[ReleasePage]]:
@@ -102,7 +117,8 @@ class Answers:
         """Newest first."""
         stacks = torch_stacks(Fact.within("torch"), self._linux, self._index)
         pages = []
-        for capability, names in self._index.document("gpus")["capability"].items():
+        for capability, spellings in self._index.document("gpus")["capability"].items():
+            names = _each_model_once(spellings)
             machine = self._linux.updated([Fact.exact("gpu:capability", capability)])
             if jetpack_of(machine, self._index):
                 jetpacks = targets_of(Fact.within(JETPACK), machine, self._index)
@@ -122,6 +138,11 @@ class Answers:
         if any(page.builds and subject in page.builds.stack.companions for page in torch):
             return [(f"torch {page.release}", release_path("torch", page.release)) for page in torch if page.builds]
         return []
+
+    def oldest_driver(self, stack: Stack, build: str) -> str | None:
+        if (stack.torch, build) not in self._drivers:
+            self._drivers[stack.torch, build] = oldest_driver(stack, build, self._linux, self._index)
+        return self._drivers[stack.torch, build]
 
     def _release(self, subject: str, release: str) -> ReleasePage:
         try:
@@ -153,12 +174,17 @@ class Answers:
         return TorchBuilds(
             stack,
             install=Choices(commands, "System and build", usual=f"Linux, {stack.default}"),
-            drivers={build: oldest_driver(stack, build, self._linux, self._index) for build in cuda},
+            drivers={build: self.oldest_driver(stack, build) for build in cuda},
             by_gpu=[(gpu, judged) for gpu in self.gpus for judged in gpu.stacks if judged.torch == stack.torch],
         )
 
     def _install_on_gpu(self, stacks: Sequence[Stack]) -> Choices | None:
-        commands = {f"{each.torch}, {each.choice}": self._commands(each, each.choice) for each in stacks if each.choice}
+        commands = {}
+        for stack in stacks:
+            if stack.choice:
+                driver = self.oldest_driver(stack, stack.choice)
+                variant = f"{stack.torch}, {stack.choice}" + (f", driver {driver} or later" if driver else "")
+                commands[variant] = self._commands(stack, stack.choice)
         return Choices(commands, "torch, for Linux on x86-64", usual=next(iter(commands))) if commands else None
 
     def _commands(self, stack: Stack, build: str) -> dict[Tool, str]:

@@ -90,6 +90,8 @@ def removals_of(subject: str, index: Index) -> list[Removal]:
     for change in history.changes:
         for unknown, lacking, back in _REMOVAL.findall(change.states):
             owners, names = _public(change.owners.split()), _public(change.names.split())
+            if change.kind == "def":
+                names = tuple(name for name in names if name not in ("self", "cls"))
             if owners and names:
                 kind = "module" if change.kind == "package" else change.kind
                 place = _Place(kind, owners, labels[places[back]] if back else "")
