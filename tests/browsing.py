@@ -61,6 +61,14 @@ def set_width(browser, width):
     browser.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", screen)
 
 
+def answered(browser):
+    """Waits for the box's answer, and returns its items."""
+    wait = "(function look(done) { results.ariaBusy === 'true' ? setTimeout(look, 10, done) : done() })(arguments[0])"
+    browser.execute_async_script(wait)
+    return browser.find_elements("css selector", "#results li[data-id]")
+
+
 def paste(browser, text):
-    browser.execute_script("query.value = arguments[0]; query.dispatchEvent(new Event('input'))", text)
-    return browser.find_elements("css selector", "#results li")
+    script = "query.value = arguments[0]; query.dispatchEvent(new InputEvent('input', {inputType: 'insertFromPaste'}))"
+    browser.execute_script(script, text)
+    return answered(browser)

@@ -56,7 +56,8 @@ def test_no_link_is_dead_and_nothing_loads_from_elsewhere(site):
             if not url.scheme:
                 target = type(path)(os.path.normpath(path.parent / unquote(url.path))) if url.path else path
                 assert target.is_file() and site in target.parents, (path, url)
-                assert not url.fragment or url.fragment in pages[target].ids, (path, url)
+                is_question = target == site / "index.html" and url.fragment.startswith("q=")
+                assert not url.fragment or is_question or url.fragment in pages[target].ids, (path, url)
 
 
 def test_a_record_s_page(site):

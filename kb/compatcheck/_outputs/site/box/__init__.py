@@ -1,40 +1,54 @@
-"""The data that the box on the home page answers from."""
+"""The box on the home page: its scripts, and the data that they answer from. docs/site-search.md lists the files."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
-from compatcheck._outputs.site.catalogue import Catalogue, subject_path
+from compatcheck._outputs.site.box.entries import EntryTables
+from compatcheck._outputs.site.box.links import operator_links
+from compatcheck._outputs.site.box.names import history_files, name_tables
+from compatcheck._outputs.site.box.reading import list_tables, log_tables
+from compatcheck._outputs.site.box.releases import release_tables
+from compatcheck._outputs.site.box.subjects import subject_tables
+from compatcheck._outputs.site.catalogue import Catalogue
+from compatcheck._system.locate import bundled
+
+# Each script uses only those before it.
+_SCRIPTS = """
+    tools versions facts wording entries builds markers conda requirements lists releases verdict
+    match logs stated ranking history missing guards operators errors
+    question typednames relevance lookup answer render search
+"""
 
 
 def box_files(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
-    yield "static/records.js", f"window.compatcheck = {json.dumps(_search_data(catalogue), separators=(',', ':'))};\n"
+    """Each file with its path. The page loads `box.js`, and that loads other data when a question needs it."""
+    index = catalogue.index
+    parts = [_script("loading"), _as_script("core", _core(catalogue)), *map(_script, _SCRIPTS.split())]
+    yield "static/box/box.js", "\n".join(parts)
+    for name, data in [
+        ("releases", release_tables(index)),
+        ("operators", operator_links(index)),
+        *history_files(index),
+    ]:
+        yield f"static/box/data/{name}.js", _as_script(name, data)
 
 
-def _search_data(catalogue: Catalogue) -> dict[str, Any]:
-    """What search.js needs to match a pasted text as `diagnose` does, and to look up words."""
-    vocabulary, aliases = catalogue.index.document("text"), catalogue.index.aliases
-    others = {module.lower(): subject for module, subject in aliases.modules.items()}
-    others |= {member: name for name, family in aliases.families.items() for member in family.members}
+def _script(name: str) -> str:
+    return (bundled() / f"site/static/box/{name}.js").read_text(encoding="utf-8")
+
+
+def _as_script(name: str, data: object) -> str:
+    """Data in the one form that a page can load from `file://`."""
+    return f"compatcheck.loading.receive({json.dumps(name)}, {json.dumps(data, separators=(',', ':'))});\n"
+
+
+def _core(catalogue: Catalogue) -> dict[str, object]:
     return {
-        "codes": vocabulary["codes"],
-        "margins": vocabulary["margins"],
-        "aliases": {**aliases.conda, **others},
-        "subjects": {subject: [catalogue.label(subject), subject_path(subject)] for subject in catalogue.about},
-        "entries": [
-            {
-                "id": entry.id,
-                "title": entry.title,
-                "when": " and ".join(getattr(entry, "when", ())),
-                "subjects": catalogue.subjects(entry),
-                "signatures": entry.signatures,
-                "context": entry.context,
-                "unless": entry.unless,
-                "conclusive": entry.conclusive,
-                "evidence": entry.evidence,
-            }
-            for entry in catalogue.live
-        ],
+        **EntryTables(catalogue).tables(),
+        **subject_tables(catalogue),
+        "lists": list_tables(catalogue.index),
+        "logs": log_tables(catalogue.index),
+        "history": name_tables(catalogue.index),
     }

@@ -1,7 +1,8 @@
 // Finds signatures in a pasted text by the rules of `compatcheck diagnose`, which docs/internals.md states.
-// tests/test_site.py checks that the two agree.
-(() => {
-  const data = window.compatcheck;
+compatcheck.match = (() => {
+  const data = compatcheck.loading.core().logs;
+  const { all: entries } = compatcheck.entries;
+  const MOST_HITS = 20;
 
   const compiled = (pairs) =>
     pairs.map(([pattern, replacement]) => [new RegExp(pattern, "gm"), replacement.replace(/\\(\d)/g, "$$$1")]);
@@ -35,8 +36,8 @@
   }
 
   const wordPairs = new Set(
-    data.entries
-      .flatMap((entry) => entry.signatures.map((signature) => tidy(signature).trim().split(/\s+/)))
+    [...entries.flatMap((entry) => entry.signatures), ...data.operators.map((wording) => wording.signature)]
+      .map((signature) => tidy(signature).trim().split(/\s+/))
       .flatMap((words) => words.slice(1).map((word, number) => `${words[number]} ${word}`)),
   );
 
@@ -73,13 +74,14 @@
     return end < 0 ? text.length : end;
   }
 
-  // Where the parts begin, or -1. A part may run over a line break; the wildcard between two may not.
+  // Where the parts begin. A part may run over a line break; the wildcard between two may not.
   // Letter case counts only in names: what is quoted, dotted or has an underscore.
   function findParts(written, loose, text, flat) {
     const parts = written.map((part) => folded(part, loose));
     const names = loose ? [] : written.flatMap((part) => part.match(/(?<=['.])\w+|\w+(?=[.(]\S)|\b[A-Za-z0-9]*_\w*/g) ?? []);
+    const starts = [];
     let start = parts.length ? flat.indexOf(parts[0]) : -1;
-    while (start >= 0) {
+    while (start >= 0 && starts.length < MOST_HITS) {
       let position = start + parts[0].length;
       const end = lineEnd(text, position);
       const all = parts.slice(1).every((part) => {
@@ -87,30 +89,68 @@
         position += found + part.length;
         return found >= 0;
       });
-      if (all && names.every((name) => text.slice(start, position).replaceAll("-", "_").includes(name))) return start;
+      if (all && names.every((name) => text.slice(start, position).replaceAll("-", "_").includes(name))) starts.push(start);
       start = flat.indexOf(parts[0], Math.max(start, end - parts[0].length) + 1);
     }
-    return -1;
+    return starts;
   }
 
-  // Every entry that the text shows, with the line that shows it.
-  data.match = (pasted) => {
-    const plain = rewritten(unwrapped(unescaped(pasted)), codes);
-    const text = tidy(rewritten(tidy(plain).trim(), margins)).trim();
-    const flat = { false: folded(text, false), true: folded(text, true) };
-    const find = (pattern, loose) =>
-      [...new Set([pattern, pattern.replace(/__([a-z]\w*?)__/g, "$1")])]
+  // A cleaned text. Positions are offsets in `text`.
+  class Searchable {
+    #exact;
+    #loose;
+    #breaks;
+
+    constructor(text) {
+      this.text = text;
+      this.#exact = folded(text, false);
+      this.#loose = folded(text, true);
+      this.#breaks = [...text.matchAll(/\n/g)].map((found) => found.index);
+    }
+
+    find(pattern, loose = false) {
+      return [...new Set([pattern, pattern.replace(/__([a-z]\w*?)__/g, "$1")])]
         .map((spelling) => tidy(spelling).split(/\.{3,}/).filter(Boolean))
-        .map((parts) => findParts(parts, loose, text, flat[loose]))
-        .filter((start) => start >= 0);
-    const mentions = (pattern) => find(pattern, true).length > 0;
-    return data.entries.flatMap((entry) => {
-      const starts = entry.signatures.flatMap((signature) => find(signature, false));
-      if (!starts.length) return [];
-      const start = Math.min(...starts);
-      const line = text.slice(text.lastIndexOf("\n", start) + 1, lineEnd(text, start + 1));
-      const complete = entry.context.every(mentions);
-      return entry.unless.some(mentions) ? [] : [{ entry, line, complete, named: mentions(entry.subjects[0] ?? "") }];
-    });
-  };
+        .flatMap((parts) => findParts(parts, loose, this.text, loose ? this.#loose : this.#exact));
+    }
+
+    mentions = (pattern) => this.find(pattern, true).length > 0;
+
+    // Where an entry's signatures show, unless the text also shows what rules it out. Its `context` is not asked for.
+    hits(entry) {
+      const starts = entry.signatures.flatMap((signature) => this.find(signature)).sort((one, other) => one - other);
+      return starts.length && entry.unless.some(this.mentions) ? [] : starts;
+    }
+
+    lineNumber(position) {
+      let [low, high] = [0, this.#breaks.length];
+      while (low < high) {
+        const middle = (low + high) >> 1;
+        if (this.#breaks[middle] <= position) low = middle + 1;
+        else high = middle;
+      }
+      return low;
+    }
+
+    // The line at a position; of a very long one, the part around it.
+    line(position) {
+      const number = this.lineNumber(position);
+      const [start, end] = [(this.#breaks[number - 1] ?? -1) + 1, this.#breaks[number] ?? this.text.length];
+      const first = Math.max(start, Math.min(position - 100, end - 300));
+      return this.text.slice(first, Math.min(end, first + 300));
+    }
+  }
+
+  function cleaned(pasted) {
+    const plain = rewritten(unwrapped(unescaped(pasted)), codes);
+    return new Searchable(tidy(rewritten(tidy(plain).trim(), margins)).trim());
+  }
+
+  // True if some signature of the entry holds this piece of a message.
+  function holdsPiece(entry, piece) {
+    const wanted = folded(piece, false);
+    return entry.signatures.some((signature) => folded(tidy(signature), false).includes(wanted));
+  }
+
+  return { Searchable, cleaned, holdsPiece };
 })();
