@@ -1,5 +1,6 @@
 """The time that the site takes to build, and the compressed weight of its home page with all that it loads.
 
+A build uses one core, so it is judged by CPU time, which depends less on other work.
 The weight is of what Chromium asks for until the page is idle. Needs chromium and chromedriver.
 """
 
@@ -64,5 +65,5 @@ with tempfile.TemporaryDirectory() as scratch:
         print(f"{weight:6.1f} kB  {path.relative_to(site)}")
     total, pages = sum(weights.values()), len(list(site.rglob("*.html")))
 print(f"home page: {total:.0f} kB with gzip (at most {MOST_KILOBYTES})")
-print(f"build: {pages} pages in {cpu:.1f} s of CPU and {wall:.1f} s of wall time (at most {MOST_SECONDS})")
-sys.exit(total > MOST_KILOBYTES or max(cpu, wall) > MOST_SECONDS)
+print(f"build: {pages} pages in {cpu:.1f} s of CPU (at most {MOST_SECONDS}) and {wall:.1f} s of wall time")
+sys.exit(total > MOST_KILOBYTES or cpu > MOST_SECONDS)
