@@ -26,12 +26,12 @@ def failing_releases(entries: Iterable[Entry], evaluator: Evaluator, releases: R
             failing[name] = failing.get(name, NO_VERSION) | unknown[0].versions
     model = next((fact.file for fact in evaluator.facts.known.values() if fact.essential and fact.file), "The model")
     for name, versions in failing.items():
-        spans = " and ".join(_spans(releases.listed(name), versions))
+        spans = " and ".join(_in_words(releases.listed(name), versions))
         if spans and not evaluator.fact(name).present:
             yield f"{model} is known to fail with {name} {spans}. To check one, pass --python or --assume."
 
 
-def _spans(listed: Sequence[Version], versions: VersionRange) -> Iterator[str]:
+def _in_words(listed: Sequence[Version], versions: VersionRange) -> Iterator[str]:
     for fails, group in groupby(listed, key=versions.__contains__):
         run = list(group)
         if not fails:

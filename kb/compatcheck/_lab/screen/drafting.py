@@ -47,10 +47,11 @@ class Drafter:
         when = (f"{name} {stretch.range}", *self._condition())
         ways_out = [*fixes, *self._stand_ins, f"{library} <{edge}"]
         modules = list(dict.fromkeys(use.module for use in stretch.uses[stretch.newest]))
+        needed = some(stretch.names, _MOST_NAMED)
         record = Record(
             id=f"{name}/{library}-{edge.replace('.', '-')}",
             title=f"{when[0]} {'cannot be imported' if stretch.at_import else 'fails'} with {when[1]}",
-            cause=f"{some(modules, _MOST_NAMED)} needs {some(stretch.names, _MOST_NAMED)}, gone from {library} {edge}.",
+            cause=f"{library} {edge} removed {needed}, which it uses in {some(modules, _MOST_NAMED)}.",
             stage="import" if stretch.at_import else "use",
             feature="" if stretch.at_import else self.package.feature,
             when=when,
