@@ -14,6 +14,7 @@ from packaging.version import Version
 from selenium.webdriver.common.keys import Keys
 
 from browsing import MARKUP, NARROW, WIDE, answered, paste, set_width
+from compatcheck import CompatcheckError
 from compatcheck._checks.errors import diagnose_log
 from compatcheck._checks.records import check_facts
 from compatcheck._inputs.lockfiles import read_lockfile
@@ -102,8 +103,8 @@ def assert_agrees_with_lock(browser, texts, index, folder):
     """Returns the verdicts."""
     verdicts = []
     for text, answer in zip(texts, answers(browser, texts), strict=True):
-        (folder / "requirements.txt").write_bytes(text.encode())
-        report = check_facts(read_lockfile(folder / "requirements.txt", index), index)
+        (folder / "packages.txt").write_bytes(text.encode())
+        report = check_facts(read_lockfile(folder / "packages.txt", index), index)
         assert (answer["verdict"], [item[:2] for item in answer["items"]]) == (report.verdict, outcomes(report)), text
         verdicts.append(report.verdict)
     return verdicts
@@ -163,6 +164,23 @@ FORMS = [
 def test_each_form_of_list_gets_the_verdict_of_lock(home, index, tmp_path):
     verdicts = assert_agrees_with_lock(home, FORMS, index, tmp_path)
     assert verdicts[:7] == ["broken"] * 7
+
+
+def test_a_list_that_lock_refuses_is_never_cleared(home, index, tmp_path):
+    texts = [
+        "# platform: linux-64\npython=3.11.9=h9_0",
+        "dependencies:\n  - numpy>=2\nprefix: /x\n  - pip:\n    - pandas==1.5.3",
+        '[{"name": "numpy", "version": "2.0.2"}]\nsix==1.16.0',
+        "<<<<<<< HEAD\nsix==1.16.0\n=======\nsix==1.15.0\n>>>>>>> other",
+        "six==1.16.0\nsix==1.15.0",
+        "six=1.16.0=py_0\npython=3.11.9=h9_0\npython=3.8.10=h9_0",
+        "six==1.16.0\npandas=1.5.3",
+    ]
+    for text, answer in zip(texts, answers(home, texts), strict=True):
+        (tmp_path / "packages.txt").write_text(text)
+        with pytest.raises(CompatcheckError):
+            read_lockfile(tmp_path / "packages.txt", index)
+        assert answer["verdict"] in (None, "undecided"), text
 
 
 def test_stacks_around_each_record_s_bounds_get_the_verdicts_of_lock(home, index, tmp_path):
@@ -314,7 +332,7 @@ def test_several_versions_are_judged_together_and_never_cleared(box):
     found = ask(box, "tensorflow 2.15 python 3.12")
     assert found[0] == "releases/tensorflow"
     assert "gputil/python-3-12-distutils" not in found
-    assert "torch/blackwell-needs-cuda-12-8" in ask(box, "torch 2.3.1\nRTX 5090")
+    assert ask(box, "torch 2.3.1\nRTX 5090")[0] == "torch/blackwell-needs-cuda-12-8"
     assert "This is no verdict" in shown(box)
     assert ask(box, "torch 2.3.1+cu121\nRTX 5090")[0] == "torch/blackwell-needs-cuda-12-8"
     assert "1 finding" in shown(box)
@@ -373,6 +391,8 @@ def test_an_error_is_never_searched_by_its_words(box):
         assert commands(box)[0] == "compatcheck diagnose error.log"
         assert "manual/lab.html#from-a-bug-report-to-a-record" in links(box)
         assert "my_secret" not in box.execute_script("return results.innerHTML + location.href")
+    ask(box, f"{BROKEN_PINS}KeyError: 0")
+    assert "paste it alone" in shown(box)
     button = box.find_element("css selector", "#results .command button")
     button.click()
     assert box.execute_async_script("setTimeout(() => arguments[1](arguments[0].textContent), 200)", button) != "Copy"
@@ -380,7 +400,8 @@ def test_an_error_is_never_searched_by_its_words(box):
 
 def test_the_commands_that_the_box_offers_run(home, cli, make_environment, tmp_path):
     make_environment({"acme": "1.0", "gadget": "2.0"}, tmp_path / ".venv")
-    (tmp_path / "requirements.txt").write_text(BROKEN_PINS)
+    for name in ("packages.txt", "requirements.txt"):
+        (tmp_path / name).write_text(BROKEN_PINS)
     frames = 'File "/a/site-packages/acme/__init__.py", line 1, in <module>\n    from gadget import Gizmo\n'
     error = "ImportError: cannot import name 'Gizmo' from 'gadget'"
     (tmp_path / "error.log").write_text(f"Traceback (most recent call last):\n  {frames}{error}\n")

@@ -4,6 +4,7 @@ compatcheck.errors = (() => {
   const { counted, grouped, sortedBy, unique } = compatcheck.tools;
   const { installFailed, pipsNotice, vendored } = compatcheck.tools.patterns(compatcheck.loading.core().logs.patterns);
   const SHORTEST_PIECE = 12;
+  const UNJUDGED = "The versions in this text served only to explain the error. To check a list of packages, paste it alone.";
 
   // Whether a text shows a failure, or an error's message with nothing around it.
   function isError(log) {
@@ -79,6 +80,7 @@ compatcheck.errors = (() => {
       kind: "error",
       verdict: findings.length ? "broken" : leads.length + unsure.length ? "undecided" : "not-explained",
       status: statusOf(findings, findings.length ? leads : [...leads, ...unsure], links, log),
+      details: !findings.length && stack.facts.filter((fact) => fact.version).length > 1 ? [UNJUDGED] : [],
       links,
       sections: [
         { heading: "Findings", items: firstOfEach(findings, (each) => each.id) },

@@ -1,9 +1,12 @@
 // A pasted list of packages as facts: which form it has, and its rows. See _inputs/lockfiles/lists.py.
 compatcheck.lists = (() => {
   const { conda, entries, requirements, versions } = compatcheck;
+  const { isPackage } = compatcheck.facts;
   const tables = compatcheck.loading.core().lists;
   const patterns = compatcheck.tools.patterns(tables.patterns);
   const LONGEST_LINE = 2000;
+  const OF_AN_ENVIRONMENT = /^(name:|prefix:|channels:|dependencies:$)/;
+  const JSON_START = /^\s*(\{|\[\s*[{\]])/;
 
   // What was read. `skipped` lines are those that `lock` skips too, and `refused` ones those that would stop it.
   // `content` is the text without comments. An `installed` listing shows what is there already.
@@ -94,12 +97,12 @@ compatcheck.lists = (() => {
   // The lines under `dependencies:`, as conda's specs and pip's requirements.
   function environmentItems(lines, listing) {
     const [specs, pipLines] = [[], []];
-    let [isInside, pipIndent] = [false, Infinity];
+    let [key, pipIndent] = ["", Infinity];
     for (const line of lines) {
       const item = /^-\s+(?:"(.*)"|'(.*)'|(.*))$/.exec(line.text)?.slice(1).find(Boolean);
-      if (!item && /^\w+:/.test(line.text)) isInside = line.text === "dependencies:";
-      else if (!isInside) listing.skip(line, "");
-      else if (!item || /^pip:./.test(item)) listing.refuse(line, "is YAML that only the command reads");
+      if (OF_AN_ENVIRONMENT.test(line.text)) key = line.text;
+      else if (item && key === "channels:") continue;
+      else if (!item || key !== "dependencies:" || /^pip:./.test(item)) listing.refuse(line, "is YAML that only the command reads");
       else if (item === "pip:") pipIndent = line.indent;
       else (line.indent > pipIndent ? pipLines : specs).push({ ...line, text: item });
     }
@@ -119,20 +122,26 @@ compatcheck.lists = (() => {
     Object.assign(listing, { kind: "environment.yml", facts: [...facts.values()] });
   }
 
-  // `pip list --format json` and `conda list --json`. Null for any other text.
+  // `pip list --format json` and `conda list --json`. Empty for any other text.
   function jsonRows(text) {
     try {
       const rows = JSON.parse(text);
       const isRow = (row) => /^[\w.-]{1,100}$/.test(row.name) && [row.name, row.version, row.build_string ?? ""].every((each) => typeof each === "string");
-      return rows.every(isRow) ? rows : null;
+      return rows.every(isRow) ? rows : [];
     } catch {
-      return null;
+      return [];
     }
   }
 
   function readJson(rows, listing) {
     const facts = rows.flatMap((row) => conda.packageFacts(row.name, row.version, row.build_string ?? "pypi"));
     Object.assign(listing, { kind: rows.some((row) => row.build_string) ? "conda list" : "pip list", installed: true, facts });
+  }
+
+  function refuseTwoPythons(lines, listing) {
+    const ranges = listing.facts.filter((fact) => fact.subject === "python").map((fact) => fact.versions);
+    if (ranges.reduce(versions.both, versions.ANY).length) return;
+    listing.refuse(lines.findLast((line) => /python/i.test(line.text)), "contradicts another line on Python");
   }
 
   // The reader that a header, a build string or a pin calls for. Null for a text that has no such mark.
@@ -155,10 +164,10 @@ compatcheck.lists = (() => {
     const listing = new Listing();
     const physical = text.replaceAll("\u00a0", " ").replace(/^\ufeff/, "").split(/\r\n?|\n/);
     const kept = physical.map((line) => (patterns.terminalLine.match(line.slice(0, LONGEST_LINE)) ? "" : line));
-    const rows = jsonRows(kept.join("\n"));
-    if (rows) {
-      readJson(rows, listing);
-      return listing.facts.length ? listing : null;
+    const hasPackages = () => listing.facts.some((fact) => isPackage(fact.subject));
+    if (JSON_START.test(kept.join("\n"))) {
+      readJson(jsonRows(kept.join("\n")), listing);
+      return hasPackages() ? listing : null;
     }
     const all = logicalLines(kept);
     const lines = readableOf(all, listing);
@@ -166,7 +175,8 @@ compatcheck.lists = (() => {
     listing.content = all.map((line) => line.text).join("\n");
     const marked = readerByMarks(lines, kept.map((line) => line.slice(0, LONGEST_LINE).trim()));
     (marked ?? readRequirements)(lines, listing);
-    const isEmpty = !listing.facts.length && !listing.refused.length;
+    refuseTwoPythons(lines, listing);
+    const isEmpty = !hasPackages() && !listing.refused.length;
     // Any word could be a package's name, so words alone must show a known one.
     const isDoubtful = !marked && (listing.refused.length || !listing.facts.some((fact) => entries.isCovered(fact.subject)));
     return isEmpty || isDoubtful ? null : listing;

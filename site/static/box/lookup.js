@@ -67,13 +67,15 @@ compatcheck.lookup = (() => {
     return isOperator ? operators.linksFor(words[0]) : [];
   }
 
+  // Of one version people ask what goes with it, and of several whether they clash.
   function sectionsOf(items, findings, names, terms) {
-    const asked = terms.filter((term) => term.version).map((term) => term.label).join(" or ");
+    const asked = terms.filter((term) => term.version).map((term) => term.label);
+    const rows = { heading: "What goes with it", items: items.rows, shownAtFirst: 4 };
+    const own = { heading: asked.length ? `Failures that can strike with ${asked.join(" or ")}` : "Records", items: items.own };
     return [
       { heading: "Findings from these versions alone", items: findings, isFirst: true },
       { heading: "From the history of names", items: names.findings },
-      { heading: "What goes with it", items: items.rows, shownAtFirst: 4 },
-      { heading: asked ? `Failures that can strike with ${asked}` : "Records", items: items.own },
+      ...(asked.length > 1 ? [own, rows] : [rows, own]),
       { heading: "Other packages that can fail with it", items: items.others },
     ];
   }

@@ -37,7 +37,7 @@ compatcheck.verdict = (() => {
 
   // For each reason, the lines that it applies to.
   const byReason = (lines) =>
-    [...grouped(lines.filter((line) => line.reason), (line) => line.reason)].map(([reason, group]) => [
+    [...grouped(lines, (line) => line.reason)].map(([reason, group]) => [
       `${group.length > 1 ? "lines" : "line"} ${wording.listed(group.map((line) => line.number), 10)}`,
       reason,
     ]);
