@@ -281,12 +281,14 @@ def test_many_lines_on_one_package_all_hold(tmp_path_factory, excluded, pinned):
 def test_the_scraper_tells_wheels_from_source(tmp_path):
     names = ["a-1.0-cp38-none-macosx_10_9_x86_64.whl", "a-1.0.tar.gz", "a-2.0-cp314-abi3-manylinux1_x86_64.whl"]
     log = "".join(f"Found link https://registry.example.org/{name} (requires-python:>=3.8)\n" for name in names)
+    log += f"Found link file:///wheels/{names[2]}\n"  # a local copy, listed with no requires-python
     write_wheels(tmp_path, {"a": list(files_in(log))})
     rows = tomllib.loads((tmp_path / "wheels.toml").read_text())["a"]
     assert [(row["releases"], row["source"], row["linux"], row["any_platform"]) for row in rows] == [
         ("1.0", True, "", "3.8"),
         ("2.0", False, "3.14 3.15", "3.14 3.15"),
     ]
+    assert {row["requires_python"] for row in rows} == {">=3.8"}
 
 
 JUNK = st.sampled_from(["1", '""', '"x"', "[]", "[1]", "{}", "[{}]", "[[]]", "true"])

@@ -132,8 +132,11 @@ def ask_pip(name: str) -> str:
 
 
 def files_in(log: str) -> Iterator[ReleaseFile]:
+    """Each file once. Where a folder of wheels lists it too, with no `requires-python`, the index's bound counts."""
+    bounds: dict[str, str] = {}
     for quoted, requires in _LINK.findall(log):
-        name = unquote(quoted)
+        bounds[unquote(quoted)] = requires or bounds.get(unquote(quoted), "")
+    for name, requires in bounds.items():
         with contextlib.suppress(ValueError):  # a file named before the standards were
             wheel = parse_wheel_filename(name) if name.endswith(".whl") else None
             version = wheel[1] if wheel else parse_sdist_filename(name)[1]

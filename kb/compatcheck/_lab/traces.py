@@ -15,9 +15,10 @@ _LONGEST_SIGNATURE = 140
 
 
 def error_line(text: str) -> str:
-    """The last exception of an output, or else its last line."""
-    errors = [traceback.error for traceback in read_tracebacks(text, Aliases()) if traceback.error]
-    return (errors or text.strip().splitlines() or [""])[-1].strip()
+    """The last exception of an output, or else its last line. One that ends in a colon only introduces another."""
+    errors = [traceback.error.strip() for traceback in read_tracebacks(text, Aliases()) if traceback.error]
+    telling = [error for error in errors if not error.endswith(":")]
+    return (telling or errors or text.strip().splitlines() or [""])[-1].strip()
 
 
 def signature_of(line: str) -> str:
