@@ -27,7 +27,7 @@ def test_the_bundled_data_is_clean_and_large_enough(cli):
     assert cli("lint").status == 0
     records = cli("search", "--format", "json").json["records"]
     assert len(records) >= 250
-    assert sum(each["evidence"] == "reproduced" for each in records) >= 210
+    assert sum(each["evidence"] == "reproduced" for each in records) >= 520
     assert all(each["sources"] or each["evidence"] == "reproduced" for each in records)
 
 
