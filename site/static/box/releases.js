@@ -5,6 +5,8 @@ compatcheck.releases = (() => {
   const { sortedBy } = compatcheck.tools;
 
   class Releases {
+    #offered = new Map();
+
     // `python` is the one listed Python that the stack settles on, if any.
     constructor(tables, stack) {
       const stated = stack.fact("python");
@@ -24,6 +26,15 @@ compatcheck.releases = (() => {
       return this.tables.spans[membersOf(subjectOf(name))[0]] ?? {};
     }
 
+    // What each release of a package offers, by the release's text. Empty where its files are not listed.
+    #offers(name) {
+      if (!this.#offered.has(name)) {
+        const runs = Object.hasOwn(this.tables.offers, name) ? this.tables.offers[name] : [];
+        this.#offered.set(name, new Map(runs.flatMap((run) => run.releases.split(" ").map((text) => [text, run]))));
+      }
+      return this.#offered.get(name);
+    }
+
     #isServed(name, version, python) {
       const span = this.#spans(name)[python]?.split(" ").map(versions.parse);
       return Boolean(span?.[0]) && span[0].key <= version.key && version.key <= span.at(-1).key;
@@ -31,7 +42,7 @@ compatcheck.releases = (() => {
 
     // What a listed release offers a Python: "ready", "unknown", or one of the shortfalls.
     #availability(name, release, python) {
-      const offer = this.tables.offers[name]?.[release.text];
+      const offer = this.#offers(name).get(release.text);
       if (offer) return offer[this.platform].split(" ")[this.tables.pythons.indexOf(python)];
       const served = this.tables.pythons.filter((each) => this.#isServed(name, release, each));
       if (!(name in this.tables.listed) || !served.length) return "unknown";
@@ -44,7 +55,7 @@ compatcheck.releases = (() => {
 
     // Only a release's files show for sure which Pythons it serves: a span may have gaps.
     hasFiles(name, release) {
-      return release.text in (this.tables.offers[name] ?? {});
+      return this.#offers(name).has(release.text);
     }
 
     // False where the Python in use can install none of the releases that would complete a lead's failure.
@@ -66,11 +77,11 @@ compatcheck.releases = (() => {
     }
 
     #shortfall({ subject, text, version }) {
-      const withFiles = Object.keys(this.tables.offers[subject] ?? {}).map((each) => ({ ...versions.parse(each), text: each }));
+      const withFiles = [...this.#offers(subject).keys()].map((each) => ({ ...versions.parse(each), text: each }));
       const release = [...withFiles, ...this.listed(subject)].find((each) => each.key === version.key);
       const [severity, title, cause] = (release && this.tables.shortfalls[this.#availability(subject, release, this.python)]) ?? [];
       if (!severity) return null;
-      const words = { pin: `${subject} ${text}`, python: this.python, requires: this.tables.offers[subject]?.[release.text]?.requires };
+      const words = { pin: `${subject} ${text}`, python: this.python, requires: this.#offers(subject).get(release.text)?.requires };
       const filled = (template) => template.replace(/\{(\w+)\}/g, (_, name) => words[name]);
       const pythons = this.pythonsFor(subject, release);
       const ready = this.listed(subject).filter((each) => this.#availability(subject, each, this.python) === "ready");
