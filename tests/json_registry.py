@@ -7,8 +7,11 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def json_registry(packages, wheel):
-    """Yields its address. `packages[name][version]` begins with the day, and `wheel(name, version)` gives the file."""
+def json_registry(packages, wheel, requires_python=None):
+    """Yields its address. `packages[name][version]` begins with the day, and `wheel(name, version)` gives the file.
+
+    `requires_python` holds the bound of each `(name, version)` that has one.
+    """
 
     class Registry(http.server.BaseHTTPRequestHandler):
         def do_GET(self):
@@ -17,6 +20,7 @@ def json_registry(packages, wheel):
                 return self.send_error(404)
             files = [
                 {"filename": file, "url": f"/{file}", "hashes": {}, "upload-time": f"{day}T00:00:00Z"}
+                | {"requires-python": (requires_python or {}).get((name, version))}
                 for version, (day, *_) in packages[name].items()
                 for file in [f"{name}-{version}-py3-none-any.whl"]
             ]

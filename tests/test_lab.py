@@ -22,12 +22,14 @@ from compatcheck._lab import trials
 from compatcheck._lab.screen.reading import Removal, Use
 from compatcheck._lab.screen.stretches import stretches_of
 from compatcheck._model.bisection import bisect_releases
+from compatcheck._system.uv import find_python
 from conftest import ROOT
 from json_registry import json_registry
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="the lab runs on Linux and macOS")
 
 PYTHON = f"3.{sys.version_info.minor}"
+NEXT_PYTHON = f"3.{sys.version_info.minor + 1}"
 
 # `tool` imports a name from 1.1 to 1.2 that `base` 2.0 removed; `tool` 3.0 calls one that `base` 2.0 added.
 PACKAGES = {
@@ -44,6 +46,8 @@ PACKAGES = {
         "2.0": ("2022-06-01", "def use(): pass"),
         "3.0": ("2023-06-01", "import base\ndef use(): base.new"),
     },
+    # Its cure needs the next Python.
+    "late": {"1.0": ("2021-01-01", "from base import old"), "2.0": ("2023-01-01", "")},
     "bystander": {"1.0": ("2020-01-01", ""), "2.0": ("2022-01-01", "")},
     # These stand for a library that has a history, and for a package that is screened against it.
     "numpy": {"1.26.4": ("2024-02-05", "unicode_ = float_ = 1"), "2.0.0": ("2024-06-16", "")},
@@ -99,7 +103,7 @@ def wheel(name, version):
 @pytest.fixture(scope="module")
 def registry(tmp_path_factory):
     """Its address, and a lab folder that the tests share as runs on one machine do."""
-    with json_registry(PACKAGES, wheel) as address:
+    with json_registry(PACKAGES, wheel, {("late", "2.0"): f">={NEXT_PYTHON}"}) as address:
         yield address, tmp_path_factory.mktemp("cache")
 
 
@@ -170,6 +174,15 @@ def test_a_wrong_claim_is_disproved_and_loses_the_receipt(lab, cli, data, right,
     result = lab("verify", "--data", data)
     assert (result.status, reason in result.out) == (1, True), result.out
     assert not (data / "lab/tool/old.json").exists()
+
+
+def test_an_open_range_is_disproved_by_a_release_that_needs_a_later_python(lab, data):
+    if not find_python(NEXT_PYTHON):
+        pytest.skip(f"needs Python {NEXT_PYTHON}")
+    record = RECORD.replace("tool >=1.1,<2", "late").replace('{ require = ["tool >=2"] }, ', "")
+    write(data, "tool/old", record.replace("import tool", "import late").replace("tool==1.2", "late==1.0"))
+    result = lab("verify", "--data", data)
+    assert (result.status, f"the newest late: python=={NEXT_PYTHON} late==2.0" in result.out) == (1, True), result.out
 
 
 def test_another_record_may_take_over_beyond_an_edge(lab, data):

@@ -104,6 +104,7 @@ class Verification:
                 self._check_edges(clause)
         if main := self._main_package():
             self._check_old_end(main)
+            self._check_later_python(main)
         for fix in self.record.fixes:
             if fix.require and all(map(_can_be_pinned, fix.clauses)):
                 self._check_fix(fix.clauses)
@@ -237,6 +238,20 @@ class Verification:
                 self._main_package(),
             )
             if unrun or (seen.outcome and self._evaluator(seen).judge(self.record).truth):
+                self._expect(seen, "fails", f"the newest {name}")
+
+    def _check_later_python(self, clause: Clause) -> None:
+        """Expect the newest release in an open range not to pass, where it needs a later Python than the script's."""
+        name, own = self._distribution(clause.subject), self.observations[0].trial.python
+        if FAR_FUTURE not in clause.versions:
+            return
+        newest = max(releases(name), default=None)
+        if newest is None or newest in releases(name, own):
+            return
+        later = (python for python in PYTHONS if Version(python) > Version(own) and find_python(python))
+        if python := next((python for python in later if newest in releases(name, python)), None):
+            seen = self._variant([f"{name}=={newest}", f"python=={python}"])
+            if seen.outcome and self._evaluator(seen).judge(self.record).truth:
                 self._expect(seen, "fails", f"the newest {name}")
 
     def _check_old_end(self, clause: Clause) -> None:
