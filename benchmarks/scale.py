@@ -1,8 +1,6 @@
 """`env`, `lock` and `site`, installed from a wheel, at the usual size and at ten times it. CPU time and peak memory."""
 
-import gzip
 import json
-import re
 import subprocess
 import sys
 import tempfile
@@ -66,6 +64,3 @@ with tempfile.TemporaryDirectory() as scratch:
         },
         1,
     )
-    home = ["index.html", *set(re.findall(r'"(static/[\w.]+)"', (folder / "site/index.html").read_text()))]
-    size = sum(len(gzip.compress((folder / "site" / name).read_bytes())) for name in home)
-    print(f"home page with all that it loads, compressed: {size / 1000:.0f} kB")
