@@ -141,7 +141,7 @@ def test_a_folders_other_files_are_no_pickles(inspect, tmp_path):
         (b"ZF0x1a", "joblib before 0.10"),
         (b"a,b\n1,2\n", "no pickle"),
         (pickle.dumps(list(range(99)))[:-9], "truncated"),
-        (gzip.compress(pickle.dumps(1))[:-8] + bytes(8), "damaged"),
+        (gzip.compress(pickle.dumps(1), mtime=0)[:-8] + bytes(8), "damaged"),
     ],
 )
 def test_what_cannot_be_read_is_named(inspect, data, message):
