@@ -11,6 +11,7 @@ from packaging.version import Version
 from compatcheck._knowledge.releases import Releases
 from compatcheck._model.clause import NO_VERSION, is_package
 from compatcheck._model.evaluate import Evaluator
+from compatcheck._model.listing import first_to_last
 from compatcheck._model.record import Entry, Record
 
 
@@ -41,4 +42,4 @@ def _in_words(listed: Sequence[Version], versions: VersionRange) -> Iterator[str
         elif run[-1] == listed[-1]:
             yield f"from {run[0]} on"
         else:
-            yield " to ".join(map(str, dict.fromkeys([run[0], run[-1]])))
+            yield first_to_last(run)

@@ -237,7 +237,7 @@ class Verification:
                 self.record.clauses[0],
                 self._main_package(),
             )
-            if unrun or (seen.outcome and self._evaluator(seen).judge(self.record).truth):
+            if unrun or self._is_claimed(seen):
                 self._expect(seen, "fails", f"the newest {name}")
 
     def _check_later_python(self, clause: Clause) -> None:
@@ -251,7 +251,7 @@ class Verification:
         later = (python for python in PYTHONS if Version(python) > Version(own) and find_python(python))
         if python := next((python for python in later if newest in releases(name, python)), None):
             seen = self._variant([f"{name}=={newest}", f"python=={python}"])
-            if seen.outcome and self._evaluator(seen).judge(self.record).truth:
+            if self._is_claimed(seen):
                 self._expect(seen, "fails", f"the newest {name}")
 
     def _check_old_end(self, clause: Clause) -> None:
@@ -261,8 +261,12 @@ class Verification:
         inside = list(itertools.takewhile(clause.versions.contains, versions))
         for version in sorted({inside[len(inside) * n // _OLD_SAMPLES] for n in range(_OLD_SAMPLES) if inside}):
             seen = self._variant([f"{name}=={version}"])
-            if seen.outcome and self._evaluator(seen).judge(self.record).truth:
+            if self._is_claimed(seen):
                 self._expect(seen, "fails", f"an earlier {name}")
+
+    def _is_claimed(self, seen: _Observation) -> bool:
+        """True if a run passed or showed the signature, in an environment of which the record says that it fails."""
+        return bool(seen.outcome and self._evaluator(seen).judge(self.record).truth)
 
     def _version(self, seen: _Observation, subject: str) -> Version | None:
         pinned = Evaluator(pinned_facts(seen.pins.values()), self.aliases).fact(subject).version

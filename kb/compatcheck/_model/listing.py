@@ -1,6 +1,6 @@
 """Several words as one phrase."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 
@@ -23,7 +23,12 @@ def counted(number: int, noun: str) -> str:
     return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"
 
 
+def first_to_last(run: Sequence[object]) -> str:
+    """`1.2 to 1.5`, or `1.2` where the ends are the same. Empty for an empty run."""
+    return " to ".join(map(str, dict.fromkeys([*run[:1], *run[-1:]])))
+
+
 def runs_of(numbers: Iterable[int]) -> str:
     """`9 to 12 or 17`."""
     runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda pair: pair[1] - pair[0])]
-    return listing([f"{run[0]} to {run[-1]}" if len(run) > 1 else str(run[0]) for run in runs])
+    return listing([first_to_last(run) for run in runs])

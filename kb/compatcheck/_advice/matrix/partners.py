@@ -12,6 +12,7 @@ from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.releases import Releases
 from compatcheck._model.clause import Clause, parse_clause
 from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.listing import first_to_last
 from compatcheck._model.record import Entry, Pairing, subjects_of
 
 ListedRow = Mapping[str, Any]
@@ -100,8 +101,7 @@ def _runs_of_releases(clauses: Sequence[Clause], index: Index) -> tuple[str, ...
         return ()
     listed = Releases(index, Facts("")).listed(clauses[0].subject)
     groups = itertools.groupby(listed, key=lambda release: any(release in clause.versions for clause in clauses))
-    runs = [list(map(str, releases)) for is_inside, releases in groups if is_inside]
-    return tuple(" to ".join(dict.fromkeys([run[0], run[-1]])) for run in runs)
+    return tuple(first_to_last(list(releases)) for is_inside, releases in groups if is_inside)
 
 
 def _about(when: Sequence[str], package: Fact, names: set[str]) -> str | None:

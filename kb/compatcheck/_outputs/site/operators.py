@@ -13,7 +13,7 @@ from packaging.version import Version
 from compatcheck._checks.operators.forms import ALTERNATIVE, refusals_key, trait_in_words
 from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.operators import OperatorTable, operator_table
-from compatcheck._outputs.site.addresses import operator_path
+from compatcheck._model.listing import first_to_last
 
 Support = dict[str, list[str | None]]
 """For each operator and each release of a table: None if it is lacking, and otherwise its limits in words, if any."""
@@ -54,7 +54,7 @@ class Column:
         is_oldest, is_newest = first == self.table.releases[0], last == self.table.releases[-1]
         if is_newest:
             return "all" if is_oldest else f"from {first}"
-        return f"up to {last}" if is_oldest else " to ".join(dict.fromkeys([first, last]))
+        return f"up to {last}" if is_oldest else first_to_last([first, last])
 
     def change_in(self, series: str) -> Change | None:
         """What the last examined release of a series changed. None if none of the series was examined."""
@@ -121,13 +121,6 @@ def operators_pages(index: Index) -> list[OperatorsPage]:
         OperatorsPage("openvino", "OpenVINO IR layers", "MaxPool", [column("openvino-ir", _ir_layers)]),
         OperatorsPage("tensorflow", "TensorFlow operators", "Einsum", [column("coremltools", _core_ml_from_tf)]),
     ]
-
-
-def operator_addresses(index: Index) -> Iterator[tuple[str, str, str]]:
-    """Each operator, with the title of its page and the address of its row."""
-    for page in operators_pages(index):
-        for operator in page.operators:
-            yield operator, page.title, operator_path(page.name, operator)
 
 
 def series_of(release: str) -> str:
@@ -206,7 +199,7 @@ def _opset_range(opsets: _OpsetRange) -> str:
     low, high = opsets
     if high is None:
         return f"{low} and up"
-    return str(low) if low == high else f"{low} to {high}"
+    return first_to_last([low, high])
 
 
 def _tensorrt_importers(table: OperatorTable) -> Support:
@@ -234,8 +227,7 @@ def _under(prefix: str, table: OperatorTable) -> Support:
 
 def _lite_versions(table: OperatorTable) -> Support:
     def limits(state: str) -> str:
-        ends = dict.fromkeys(state.split("-"))
-        return f"version {' to '.join(ends)}"
+        return f"version {first_to_last(state.split('-'))}"
 
     return {key.partition(" ")[2]: states for key, states in _worded(table, limits).items()}
 

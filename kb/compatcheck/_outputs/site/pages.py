@@ -33,23 +33,24 @@ _Page = tuple[str, str, dict[str, object]]
 def site_files(index: Index, base_url: str) -> Iterator[tuple[str, str | bytes]]:
     catalogue = Catalogue(index)
     templates = site_templates(catalogue, base_url)
+    operators = operators_pages(index)
     paths = []
-    for path, template, values in _pages(catalogue):
+    for path, template, values in _pages(catalogue, operators):
         paths.append(path)
         yield path, templates.get_template(template).render(values, path=path, root="../" * path.count("/"))
     newest = sorted(catalogue.records, key=lambda record: record.added or datetime.date.min, reverse=True)[:_NEWEST]
     yield "feed.xml", templates.get_template("feed.xml").render(records=newest)
     yield "sitemap.xml", templates.get_template("sitemap.xml").render(paths=paths)
     yield from published_files(index)
-    yield from box_files(catalogue)
+    yield from box_files(catalogue, operators)
     for source, target in (("site/static", "static"), ("docs", "manual")):
         for file in sorted((bundled() / source).glob("*.*")):
             if file.suffix != ".md":
                 yield f"{target}/{file.name}", file.read_bytes()
 
 
-def _pages(catalogue: Catalogue) -> Iterator[_Page]:
-    stretches, operators = Stretches(catalogue), operators_pages(catalogue.index)
+def _pages(catalogue: Catalogue, operators: list[OperatorsPage]) -> Iterator[_Page]:
+    stretches = Stretches(catalogue)
     grids, answers = list(matrix_pages(catalogue, stretches)), Answers(catalogue.index, operators)
     busiest = sorted(catalogue.about, key=lambda subject: -len(catalogue.about[subject]))[:_BUSIEST]
     yield "index.html", "home.html", {"matrices": grids, "busiest": busiest}

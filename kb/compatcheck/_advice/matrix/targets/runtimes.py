@@ -14,6 +14,7 @@ from compatcheck._knowledge.index.read import Index
 from compatcheck._knowledge.releases import PYTHONS, Releases
 from compatcheck._model.clause import parse_clause, version_range
 from compatcheck._model.facts import Fact, Facts
+from compatcheck._model.listing import first_to_last
 from compatcheck._model.record import Pairing
 
 if TYPE_CHECKING:
@@ -108,5 +109,5 @@ def _python_of_wheels(runtime: Fact, index: Index) -> Component:
 
 
 def _python(pythons: Sequence[str]) -> Component:
-    span = " to ".join(dict.fromkeys([*pythons[:1], *pythons[-1:]]))
+    span = first_to_last(pythons)
     return Component("Python", span or None, "wheels for Linux on x86-64")

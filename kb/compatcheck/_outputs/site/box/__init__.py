@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from compatcheck._outputs.site.box.entries import EntryTables
 from compatcheck._outputs.site.box.links import operator_links
@@ -12,6 +12,7 @@ from compatcheck._outputs.site.box.reading import list_tables, log_tables
 from compatcheck._outputs.site.box.releases import release_tables
 from compatcheck._outputs.site.box.subjects import subject_tables
 from compatcheck._outputs.site.catalogue import Catalogue
+from compatcheck._outputs.site.operators import OperatorsPage
 from compatcheck._system.locate import bundled
 
 # Each script uses only those before it.
@@ -22,14 +23,14 @@ _SCRIPTS = """
 """
 
 
-def box_files(catalogue: Catalogue) -> Iterator[tuple[str, str]]:
+def box_files(catalogue: Catalogue, operators: Sequence[OperatorsPage]) -> Iterator[tuple[str, str]]:
     """Each file with its path. The page loads `box.js`, and that loads other data when a question needs it."""
     index = catalogue.index
     parts = [_script("loading"), _as_script("core", _core(catalogue)), *map(_script, _SCRIPTS.split())]
     yield "static/box/box.js", "\n".join(parts)
     for name, data in [
         ("releases", release_tables(index)),
-        ("operators", operator_links(index)),
+        ("operators", operator_links(operators)),
         *history_files(index),
     ]:
         yield f"static/box/data/{name}.js", _as_script(name, data)

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from compatcheck._knowledge.index.read import Index
-from compatcheck._outputs.site.addresses import gpu_path, release_path, releases_path
+from compatcheck._outputs.site.addresses import gpu_path, operator_path, release_path, releases_path
 from compatcheck._outputs.site.catalogue import Catalogue
-from compatcheck._outputs.site.operators import operator_addresses
+from compatcheck._outputs.site.operators import OperatorsPage
 from compatcheck._outputs.site.releases import releases_with_pages
 
 
@@ -34,10 +33,12 @@ def _companions(catalogue: Catalogue) -> Iterator[tuple[str, str, str]]:
             yield f"lib:cuda =={major}.{minor}.*", title, release_path("torch", series)
 
 
-def operator_links(index: Index) -> dict[str, list[dict[str, str]]]:
+def operator_links(pages: Sequence[OperatorsPage]) -> dict[str, list[dict[str, str]]]:
     """The rows of each operator, by its name in lower case without its domain or underscores."""
     links = defaultdict(list)
-    for operator, title, address in operator_addresses(index):
-        key = re.split(r"[:.]", operator)[-1].lower().replace("_", "")
-        links[key].append({"name": operator, "title": f"{operator}: {title}", "href": address})
+    for page in pages:
+        for operator in page.operators:
+            key = re.split(r"[:.]", operator)[-1].lower().replace("_", "")
+            address = operator_path(page.name, operator)
+            links[key].append({"name": operator, "title": f"{operator}: {page.title}", "href": address})
     return links

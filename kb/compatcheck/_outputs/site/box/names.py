@@ -12,10 +12,11 @@ from compatcheck._outputs.site.addresses import removals_path
 
 
 def name_tables(index: Index) -> dict[str, object]:
+    libraries = _libraries(index)
     return {
         "libraryByModule": index.history.library_by_module,
-        "libraries": _libraries(index),
-        "removals": {library: removals_path(library) for library in _libraries(index)},
+        "libraries": libraries,
+        "removals": {library: removals_path(library) for library in libraries},
         "short": index.document("errors")["short"],
         "providers": index.document("modules").get("providers", {}),
         "install": command_line(["pip", "install"]),
