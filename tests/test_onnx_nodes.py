@@ -170,9 +170,9 @@ def test_limits(inspect, monkeypatch):
             assert "more than the limit of 50" in inspect(simple([CONV] * 60)).err
 
 
-def test_a_long_tensor_and_a_long_list_are_passed_over():
+def test_a_long_tensor_and_a_long_list_are_passed_over(tmp_path):
     trees = node("ai.onnx.ml:TreeEnsembleRegressor", "w", "z", nodes_nodeids=list(range(5000)))
-    path = saved(model(graph([trees], tensors=[stored("w", DOUBLE, 100, 100, size=80_000)])))
+    path = saved(model(graph([trees], tensors=[stored("w", DOUBLE, 100, 100, size=80_000)])), tmp_path / "m.onnx")
     (only,) = compatcheck.read_path(path).models[0].nodes
     assert (only.inputs[0].type, only.inputs[0].rank, only.outputs[0].type) == ("tensor(double)", 2, "tensor(float)")
 
